@@ -1,0 +1,41 @@
+//! How an app reaches a database or another service.
+
+use serde::{Deserialize, Serialize};
+
+/// What a client must speak to a service.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Family {
+    /// MySQL or MariaDB.
+    Mysql,
+    Postgres,
+    Redis,
+}
+
+/// An account on a server, as `service provision` makes it and an app's settings name it.
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Account {
+    pub family: Family,
+    /// As the app sees it: a name, an address or the path of a Unix socket.
+    pub host: String,
+    pub port: u16,
+    pub user: String,
+    pub password: String,
+    /// A database's name, or for Redis its number.
+    pub database: String,
+    /// A second one of the same account's: the test database, or Redis's for the cache.
+    pub second_database: Option<String>,
+    /// The server's version, where it is known.
+    pub version: Option<String>,
+}
+
+/// The database that an app's own settings name, as `env database` returns it.
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Database {
+    Server(Account),
+    /// `file` is relative to the project, or absolute if it lies outside.
+    Sqlite {
+        file: String,
+    },
+}

@@ -1,0 +1,1 @@
+//! A framework definition, as `framework get` returns it.

@@ -1,0 +1,10 @@
+//! What the built-in plugins share: the records that they pass between them, and the files that
+//! more than one of them reads.
+
+pub mod connection;
+pub mod definition;
+pub mod names;
+pub mod project_file;
+pub mod site;
+
+pub use site::Site;

@@ -1,0 +1,1 @@
+//! Host, database and account names made from what users call their folders.
