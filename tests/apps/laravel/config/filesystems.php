@@ -1,0 +1,8 @@
+<?php
+
+declare(strict_types=1);
+
+return [
+    'default' => 'public',
+    'disks' => ['public' => ['driver' => 'local', 'root' => storage_path('app/public')]],
+];
