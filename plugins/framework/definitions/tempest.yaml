@@ -13,3 +13,36 @@ setup:
 logs:
   - path: .tempest/logs/*.log
   - path: log/*.log
+env:
+  example_file: .env.example
+  blank_values: ["null"]
+  url_key: BASE_URI
+  key_generation:
+    - { env_key: SIGNING_KEY, bytes: 32, encoding: base64 }
+  connection:
+    host: DATABASE_HOST
+    port: DATABASE_PORT
+    database: DATABASE_DATABASE
+    user: DATABASE_USERNAME
+    password: DATABASE_PASSWORD
+  services:
+    mysql:
+      vars:
+        - DATABASE_HOST={{host}}
+        - DATABASE_PORT={{port}}
+        - DATABASE_DATABASE={{database}}
+        - DATABASE_USERNAME={{user}}
+        - DATABASE_PASSWORD={{password}}
+    postgres:
+      vars:
+        - DATABASE_HOST={{host}}
+        - DATABASE_PORT={{port}}
+        - DATABASE_DATABASE={{database}}
+        - DATABASE_USERNAME={{user}}
+        - DATABASE_PASSWORD={{password}}
+  sqlite:
+    implied: true
+    default_file: .tempest/database.sqlite
+    vars:
+      - DATABASE_HOST=
+      - DATABASE_DATABASE=
