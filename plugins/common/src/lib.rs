@@ -3,8 +3,10 @@
 
 pub mod connection;
 pub mod definition;
+pub mod json_file;
 pub mod names;
 pub mod project_file;
 pub mod site;
+pub mod sql;
 
 pub use site::Site;

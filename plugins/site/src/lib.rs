@@ -1,1 +1,43 @@
+//! The `site` tool: a folder, served at a URL.
 
+mod lifecycle;
+mod link;
+mod list;
+mod plan;
+mod routes;
+mod server;
+mod up;
+mod versions;
+
+use berth_common::{Site, names};
+use berth_sdk::{Result, Value, json};
+
+/// What the actions say of a site, with whatever the user should know about how it came to be so.
+fn report(site: &Site, notes: &[String]) -> Result<Value> {
+    let mut report = json!({ "url": site.url });
+    if let (Some(report), Value::Object(mut fields)) =
+        (report.as_object_mut(), serde_json::to_value(site)?)
+    {
+        fields.shift_remove("launch");
+        report.append(&mut fields);
+    }
+    if site.runtime.is_some() {
+        report["db_name"] = names::database(&site.name).into();
+    }
+    if !notes.is_empty() {
+        report["notes"] = notes.into();
+    }
+    Ok(report)
+}
+
+berth_sdk::plugin!(
+    up::up,
+    list::list,
+    lifecycle::get,
+    link::link,
+    link::unlink,
+    lifecycle::start,
+    lifecycle::stop,
+    lifecycle::output;
+    on_event = lifecycle::wake
+);

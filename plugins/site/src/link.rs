@@ -1,0 +1,67 @@
+//! Registering a folder as a site, and forgetting it.
+
+use berth_common::Site;
+use berth_common::site::{Runtime, SiteType};
+use berth_sdk::{Project, Result, Value, action, edge, json, projects, tools};
+
+use crate::plan::{Plan, Wishes};
+use crate::{report, routes, server};
+
+/// Register a folder as a site, or re-read its settings.
+///
+/// It installs and starts nothing: `up` does.
+#[action(write)]
+pub fn link(
+    project: &Project,
+    /// Default: the folder's name.
+    name: Option<String>,
+    /// Default: fpm (a container) if Docker or Podman is installed.
+    runtime: Option<Runtime>,
+    /// Default: detected.
+    r#type: Option<SiteType>,
+) -> Result<Value> {
+    let Plan { site, notes } = apply(project, Wishes { name, runtime, kind: r#type })?;
+    report(&site, &notes)
+}
+
+/// Stop serving a site and forget it. Files and data stay.
+#[action(write)]
+pub fn unlink(site: &Site) -> Result<Value> {
+    site.lock()?;
+    server::remove(site)?;
+    edge::set_routes(&[])?;
+    tools::emit("unlinked", &json!({ "name": site.name }));
+    projects::unregister()?;
+    Ok(json!({ "unlinked": site.name, "kept": format!("{} and its databases", site.path) }))
+}
+
+pub fn apply(project: &Project, wishes: Wishes) -> Result<Plan> {
+    let previous = Site::of(project)?;
+    previous.iter().try_for_each(Site::lock)?;
+    let plan = Plan::new(project, previous.as_ref(), wishes)?;
+    let site = &plan.site;
+    site.lock()?;
+
+    if let Some(previous) = &previous
+        && !server::can_serve(previous, site)
+    {
+        server::remove(previous)?;
+    }
+    if let Err(error) = publish(site) {
+        match &previous {
+            Some(previous) => publish(previous)?,
+            None => projects::unregister()?,
+        }
+        return Err(error);
+    }
+    if previous.is_none() {
+        tools::emit("linked", &json!({ "name": site.name }));
+    }
+    Ok(plan)
+}
+
+/// Makes the registry and the edge say what `site` does.
+pub fn publish(site: &Site) -> Result<()> {
+    projects::register(&site.name, &site.domains, site)?;
+    edge::set_routes(&routes::of(site))
+}
