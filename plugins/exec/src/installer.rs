@@ -10,7 +10,7 @@ use berth_sdk::process::{self, Target};
 use berth_sdk::{Error, Place, Result, fs};
 
 use crate::credentials::Credentials;
-use crate::run::{self, Output};
+use crate::run::{self, Output, Task};
 
 const ENVIRONMENT: [(&str, &str); 4] = [
     ("HOME", "/tmp"),
@@ -89,12 +89,9 @@ impl Installer {
     }
 
     pub fn run(&self, arguments: &[impl AsRef<str>]) -> Result<Output> {
-        let arguments = arguments.iter().map(|word| word.as_ref().into());
-        let mut command =
-            run::command(self.target.clone(), self.program.iter().cloned().chain(arguments))?;
-        command.environment.extend_from_slice(&self.credentials.environment);
-        let result = run::finish(&command, &command.run(self.timeout)?, self.timeout);
-        match (result, &self.credentials.withheld) {
+        let mut task = Task::new(self.target.clone(), &self.program, arguments, self.timeout)?;
+        task.command.environment.extend_from_slice(&self.credentials.environment);
+        match (task.run(), &self.credentials.withheld) {
             (Err(error), Some(how)) => Err(error.fix(format!(
                 "See its output. It ran without your credentials, which private packages need. {how}"
             ))),

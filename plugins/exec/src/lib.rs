@@ -7,6 +7,7 @@ mod run;
 mod vendor;
 
 use berth_common::Site;
+use berth_common::site::Runtime;
 use berth_sdk::{Error, Result, action};
 
 use crate::installer::{Installer, Manager};
@@ -30,6 +31,11 @@ const DOWNLOADING: &[&str] = &[
     "audit",
     "search",
 ];
+
+/// Compiling the framework is a third of a console command's time. The container's `/tmp` is the
+/// site's alone, and an entry there counts only while its source's time is unchanged.
+const COMPILED_CODE_CACHE: &[&str] =
+    &["-dopcache.enable_cli=1", "-dopcache.file_cache=/tmp", "-dopcache.file_cache_only=1"];
 
 /// The same as `console`.
 #[action(write)]
@@ -59,7 +65,8 @@ fn console(
         Error::not_found(format!("{} is a {kind} site, which has no console", site.name))
             .fix("Use `php` or `vendor_run`. If a framework was added since, run `site link`.")
     })?;
-    run::in_site(site, &[site.php(), script], args, timeout_seconds)
+    let cache = if site.runtime == Some(Runtime::Fpm) { COMPILED_CODE_CACHE } else { &[] };
+    run::in_site(site, &[&[site.php()], cache, &[script]].concat(), &args, timeout_seconds)
 }
 
 /// Run Composer.
@@ -73,7 +80,7 @@ fn composer(
     timeout_seconds: Option<u32>,
 ) -> Result<Output> {
     if !downloads(&args) {
-        return run::in_site(site, &Manager::Composer.program(site)?, args, timeout_seconds);
+        return run::in_site(site, &Manager::Composer.program(site)?, &args, timeout_seconds);
     }
     site.lock()?;
     Installer::new(site, Manager::Composer, timeout_seconds)?.run(&args)
@@ -89,7 +96,7 @@ fn php(
     /// Default 600.
     timeout_seconds: Option<u32>,
 ) -> Result<Output> {
-    run::in_site(site, &[site.php()], args, timeout_seconds)
+    run::in_site(site, &[site.php()], &args, timeout_seconds)
 }
 
 fn downloads(arguments: &[String]) -> bool {

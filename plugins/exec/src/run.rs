@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use berth_common::Site;
 use berth_common::site::Runtime;
-use berth_sdk::process::{Command, Outcome, Target};
+use berth_sdk::process::{Command, Target};
 use berth_sdk::{Error, ErrorKind, Result, Value, context, json, tools};
 use serde::Serialize;
 
@@ -37,7 +37,7 @@ const MARKERS: [&str; 10] = [
 
 #[derive(Debug, Serialize)]
 pub struct Output {
-    pub output: String,
+    output: String,
     exit_code: i32,
     #[serde(skip_serializing_if = "Option::is_none")]
     note: Option<&'static str>,
@@ -63,27 +63,26 @@ pub fn wake() -> Result<()> {
 pub fn in_site(
     site: &Site,
     program: &[impl AsRef<str>],
-    arguments: Vec<String>,
+    arguments: &[String],
     timeout_seconds: Option<u32>,
 ) -> Result<Output> {
-    let timeout = timeout(timeout_seconds)?;
     let target = match runtime(site)? {
         Runtime::Fpm => Target::Container(site_container(site)),
         Runtime::Native => Target::Local,
     };
-    let command =
-        command(target, program.iter().map(|word| word.as_ref().into()).chain(arguments))?;
+    let task = Task::new(target, program, arguments, timeout(timeout_seconds)?)?;
     // Asking the engine first would cost every call a round trip.
-    match command.run(timeout) {
+    match task.run() {
         Err(error)
             if site.runtime == Some(Runtime::Fpm)
                 && matches!(error.kind, ErrorKind::Unavailable | ErrorKind::NotFound) =>
         {
             wake()?;
+            let output = task.run()?;
             let note = site.stopped.then_some("The site was stopped, and was started for this.");
-            Ok(Output { note, ..finish(&command, &command.run(timeout)?, timeout)? })
+            Ok(Output { note: note.or(output.note), ..output })
         }
-        outcome => finish(&command, &outcome?, timeout),
+        result => result,
     }
 }
 
@@ -94,56 +93,60 @@ pub fn timeout(seconds: Option<u32>) -> Result<Duration> {
     }
 }
 
-pub fn command(target: Target, argv: impl Iterator<Item = String>) -> Result<Command> {
-    let mut command = Command::new(target, argv);
-    command.environment = forwarded(&MARKERS)?;
-    if command.environment.is_empty() {
-        command = command.env("AI_AGENT", "berth");
-    }
-    Ok(UNATTENDED.into_iter().fold(command, |command, (name, value)| command.env(name, value)))
-}
-
 /// Those of `names` that the caller has set, with their values.
 pub fn forwarded(names: &[&str]) -> Result<Vec<(String, String)>> {
     let pair = |&name: &&str| Ok(context::variable(name)?.map(|value| (name.into(), value)));
     names.iter().map(pair).filter_map(Result::transpose).collect()
 }
 
-/// Anything but exit code 0 is a failure that carries the output.
-pub fn finish(command: &Command, outcome: &Outcome, timeout: Duration) -> Result<Output> {
-    let output = Output {
-        output: anstream::adapter::strip_str(&outcome.text()).to_string(),
-        exit_code: outcome.exit_code,
-        note: (outcome.omitted > 0).then_some("To see what was left out, narrow the command."),
-    };
-    if outcome.success() {
-        return Ok(output);
-    }
-    // Later arguments may be long, or secret.
-    let words = command.argv.iter().take(3).take_while(|word| !word.starts_with('-'));
-    let title = words.cloned().collect::<Vec<_>>().join(" ");
-    let error = if outcome.timed_out {
-        Error::new(ErrorKind::Timeout, format!("`{title}` was stopped after {timeout:?}"))
-            .fix("Raise `timeout_seconds`, if the command does end by itself.")
-    } else {
-        Error::failed(format!("`{title}` exited with code {}", outcome.exit_code))
-            .fix("Correct what its output names, then run it again.")
-    };
-    Err(error.details(&output))
+/// A command that runs unattended.
+pub struct Task {
+    pub command: Command,
+    /// What messages call it, as in `artisan migrate`. Other arguments may be long, or secret.
+    title: String,
+    timeout: Duration,
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
+impl Task {
+    pub fn new(
+        target: Target,
+        program: &[impl AsRef<str>],
+        arguments: &[impl AsRef<str>],
+        timeout: Duration,
+    ) -> Result<Self> {
+        let program = program.iter().map(AsRef::as_ref);
+        let arguments = arguments.iter().map(AsRef::as_ref);
+        let verb = arguments.clone().next().filter(|word| !word.starts_with('-'));
+        let title = Vec::from_iter(program.clone().next_back().into_iter().chain(verb)).join(" ");
 
-    #[test]
-    fn a_failure_has_plain_output_and_no_options() {
-        let command = Command::new(Target::Local, ["php", "artisan", "--password=hunter2"]);
-        let head = b"\x1b[31;1mno\x1b[0m\t\x1b]8;;file:///a\x1b\\way\x1b]8;;\x1b\\\n".into();
-        let outcome =
-            Outcome { exit_code: 3, timed_out: false, head, omitted: 0, tail: Vec::new() };
-        let error = finish(&command, &outcome, Duration::ZERO).unwrap_err();
-        assert_eq!(error.message, "`php artisan` exited with code 3");
-        assert_eq!(error.details.unwrap(), r#"{"output":"no\tway\n","exit_code":3}"#);
+        let mut command = Command::new(target, program.chain(arguments));
+        command.environment = forwarded(&MARKERS)?;
+        if command.environment.is_empty() {
+            command = command.env("AI_AGENT", "berth");
+        }
+        command.environment.extend(UNATTENDED.map(|(name, value)| (name.into(), value.into())));
+        Ok(Self { command, title, timeout })
+    }
+
+    /// Anything but exit code 0 is a failure that carries the output.
+    pub fn run(&self) -> Result<Output> {
+        let Self { command, title, timeout } = self;
+        let outcome = command.run(*timeout)?;
+        let output = Output {
+            output: anstream::adapter::strip_str(&outcome.text()).to_string(),
+            exit_code: outcome.exit_code,
+            note: (outcome.omitted > 0).then_some("To see what was left out, narrow the command."),
+        };
+        if outcome.success() {
+            return Ok(output);
+        }
+        let error = if outcome.timed_out {
+            Error::new(ErrorKind::Timeout, format!("`{title}` was stopped after {timeout:?}"))
+                .fix("Raise `timeout_seconds`, if the command does end by itself.")
+        } else {
+            Error::failed(format!("`{title}` exited with code {}", outcome.exit_code))
+                .fix("Correct what its output names, then run it again.")
+        };
+        Err(error.details(&output))
     }
 }

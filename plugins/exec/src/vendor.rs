@@ -38,7 +38,7 @@ pub fn vendor_run(
     let start = fs::open(&script, 0)?.read(256)?;
     let is_php =
         String::from_utf8_lossy(&start).lines().next().is_some_and(|line| line.contains("php"));
-    run::in_site(site, &[if is_php { site.php() } else { "sh" }, &script], args, timeout_seconds)
+    run::in_site(site, &[if is_php { site.php() } else { "sh" }, &script], &args, timeout_seconds)
 }
 
 /// Where Composer puts things in this project.
