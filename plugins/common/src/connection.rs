@@ -2,6 +2,14 @@
 
 use serde::{Deserialize, Serialize};
 
+/// Where this machine reaches a service, on its published port.
+pub const LOOPBACK: &str = "127.0.0.1";
+
+/// Where containers reach the service called `name`, on its usual port.
+pub fn service_host(name: &str) -> String {
+    format!("berth-{name}")
+}
+
 /// What a client must speak to a service.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -25,7 +33,7 @@ pub struct Account {
     pub database: String,
     /// A second one of the same account's: the test database, or Redis's for the cache.
     pub second_database: Option<String>,
-    /// The server's version, where it is known.
+    /// The server's version, where it is known: `17.2`, `8.4.2` or `11.8.3-MariaDB`.
     pub version: Option<String>,
 }
 
