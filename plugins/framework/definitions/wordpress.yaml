@@ -3,6 +3,7 @@ label: WordPress
 detect:
   - file: wp-login.php
   - file: wp-config.php
+  - file: wp-settings.php
 public_dir: .
 logs:
   - path: wp-content/debug.log
@@ -10,6 +11,15 @@ env:
   file: wp-config.php
   format: php-const
   example_file: wp-config-sample.php
+  initial_text: |
+    <?php
+
+    define('DB_CHARSET', 'utf8mb4');
+
+    $table_prefix = 'wp_';
+
+    defined('ABSPATH') || define('ABSPATH', __DIR__ . '/');
+    require_once ABSPATH . 'wp-settings.php';
   variables_file: .env
   url_key: WP_HOME
   vars:

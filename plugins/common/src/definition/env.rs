@@ -15,6 +15,8 @@ pub struct Env {
     pub dialect: Dialect,
     /// What a missing `file` is copied from, unless the app reads it too.
     pub example_file: Option<String>,
+    /// What a missing `file` starts as when there is no example, if an empty one will not do.
+    pub initial_text: Option<String>,
     /// Where the app reads the keys that `file` lacks. A later one beats an earlier one.
     pub fallback_files: Vec<String>,
     /// Files that beat `file`; `{{env.KEY}}` in a name is a setting. A key that one of them sets is
@@ -49,6 +51,7 @@ impl Default for Env {
             format: Format::default(),
             dialect: Dialect::default(),
             example_file: None,
+            initial_text: None,
             fallback_files: Vec::new(),
             overriding_files: Vec::new(),
             variables_file: None,
