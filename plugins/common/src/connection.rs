@@ -1,5 +1,6 @@
 //! How an app reaches a database or another service.
 
+use berth_sdk::{Result, json, tools};
 use serde::{Deserialize, Serialize};
 
 /// Where this machine reaches a service, on its published port.
@@ -46,4 +47,28 @@ pub enum Database {
     Sqlite {
         file: String,
     },
+}
+
+/// An entry of `service list`.
+#[derive(Deserialize)]
+pub struct Service {
+    pub name: String,
+    pub running: bool,
+    host: String,
+    port: Option<u16>,
+}
+
+impl Service {
+    /// The service that an address leads to, if it is one of Berth's.
+    pub fn at(host: &str, port: u16) -> Result<Option<Self>> {
+        #[derive(Deserialize)]
+        struct Listing {
+            services: Vec<Service>,
+        }
+        let Listing { services } = tools::call("service", "list", json!({}))?;
+        let is_local = [LOOPBACK, "localhost"].contains(&host);
+        Ok(services
+            .into_iter()
+            .find(|service| service.host == host || (is_local && service.port == Some(port))))
+    }
 }

@@ -1,7 +1,7 @@
 //! A framework definition, as `framework get` returns it.
 //!
-//! The `framework` plugin's build script reads its YAML files into these types, so this module
-//! describes that format too. Paths are relative to the project's root.
+//! The `framework` plugin's YAML files are read into these types, so this module describes that
+//! format too. Paths are relative to the project's root.
 
 pub mod env;
 
@@ -18,8 +18,10 @@ pub struct Definition {
     pub label: String,
     /// A project is of this framework if any of these holds.
     pub detect: Vec<Rule>,
-    /// A framework that this one is built on, and so outranks when both are detected.
+    /// A framework that this one outranks, and takes each top-level key that it lacks from.
     pub based_on: Option<String>,
+    /// Any other framework outranks this one.
+    pub fallback: bool,
     /// The document root. In the answer of `framework get`, the one that this project has.
     pub public_dir: String,
     /// Folders that take the place of `public_dir` if they hold an `index.php`; the first wins.

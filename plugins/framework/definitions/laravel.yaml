@@ -7,11 +7,16 @@ public_dir: public
 linked_dirs: [storage/app/public]
 console: artisan
 setup:
+  # A cached configuration hides the env file, and may name another database than it does.
+  - label: Clear the cached configuration
+    command: [console, "config:clear", --no-interaction]
+    check: { file: bootstrap/cache/config.php }
   - label: Link the public storage folder
     command: [console, "storage:link", --no-interaction]
     check: { file: storage/app/public, missing_file: public/storage }
   - label: Run the migrations
     command: [console, migrate, --force, --no-interaction]
+    check: { file: database/migrations/*.php, missing_file: bootstrap/cache/config.php }
     writes_database: true
 logs:
   - { path: storage/logs/*.log, timezone: UTC }

@@ -7,12 +7,8 @@ detect:
 public_dir: pub
 console: bin/magento
 requires: [opensearch]
-setup:
-  # `setup:install` writes the list of modules, without which there is nothing to upgrade.
-  - label: Upgrade the schema and data
-    command: [console, "setup:upgrade", --no-interaction]
-    check: { file: app/etc/config.php }
-    writes_database: true
+# No set-up: `setup:upgrade` fails until the shop is installed, and installing one is not safe to
+# repeat.
 logs:
   - { path: var/log/*.log, timezone: UTC }
 env:

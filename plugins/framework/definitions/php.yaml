@@ -1,17 +1,21 @@
 name: php
 label: PHP
-# Any other framework outranks this one.
 fallback: true
 detect:
   - file: composer.json
   - file: "*.php"
-  - file: "{public,public_html,web,www,htdocs}/*.php"
+  - file: public/*.php
+  - file: public_html/*.php
+  - file: web/*.php
+  - file: www/*.php
+  - file: htdocs/*.php
 public_dir: .
 other_public_dirs: [public, public_html, web, www, htdocs]
 logs:
   - path: "*.log"
   - path: error_log
-  - path: "{log,logs}/*.log"
+  - path: log/*.log
+  - path: logs/*.log
 env:
   example_file: .env.example
   connection:

@@ -8,7 +8,11 @@ console: bin/console
 setup:
   - label: Run the migrations
     command: [console, "doctrine:migrations:migrate", --no-interaction, --allow-no-migration]
-    check: { composer: doctrine/doctrine-migrations-bundle, file: migrations/*.php }
+    check:
+      composer: doctrine/doctrine-migrations-bundle
+      file: migrations/*.php
+      # This hides the env files, and may name another database than they do.
+      missing_file: .env.local.php
     writes_database: true
 logs:
   - path: var/log/*.log

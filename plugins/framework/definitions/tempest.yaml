@@ -12,7 +12,6 @@ setup:
     writes_database: true
 logs:
   - path: .tempest/logs/*.log
-  - path: log/*.log
 env:
   example_file: .env.example
   blank_values: ["null"]
