@@ -9,7 +9,7 @@ mod server;
 mod up;
 mod versions;
 
-use berth_common::{Site, names};
+use berth_common::Site;
 use berth_sdk::{Result, Value, json};
 
 /// What the actions say of a site, with whatever the user should know about how it came to be so.
@@ -20,9 +20,6 @@ fn report(site: &Site, notes: &[String]) -> Result<Value> {
     {
         fields.shift_remove("launch");
         report.append(&mut fields);
-    }
-    if site.runtime.is_some() {
-        report["db_name"] = names::database(&site.name).into();
     }
     if !notes.is_empty() {
         report["notes"] = notes.into();

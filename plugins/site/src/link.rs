@@ -1,7 +1,7 @@
 //! Registering a folder as a site, and forgetting it.
 
-use berth_common::Site;
 use berth_common::site::{Runtime, SiteType};
+use berth_common::{Site, names};
 use berth_sdk::{Project, Result, Value, action, edge, json, projects, tools};
 
 use crate::plan::{Plan, Wishes};
@@ -21,7 +21,12 @@ pub fn link(
     r#type: Option<SiteType>,
 ) -> Result<Value> {
     let Plan { site, notes } = apply(project, Wishes { name, runtime, kind: r#type })?;
-    report(&site, &notes)
+    let mut report = report(&site, &notes)?;
+    // A site that was linked before may have made its database under another name.
+    if site.kind == SiteType::Php && project.name.is_none() {
+        report["db_name"] = names::database(&site.name).into();
+    }
+    Ok(report)
 }
 
 /// Stop serving a site and forget it. Files and data stay.

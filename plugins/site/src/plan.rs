@@ -113,7 +113,7 @@ fn identity(
             .fix("Give the site a `name`.")
     })?;
     if let Some(old) = project.name.as_ref().filter(|&old| *old != name) {
-        notes.push(format!("Renamed from {old}. Its databases are not renamed with it."));
+        notes.push(format!("Renamed from {old}. Run `site up` to give the app its new URL."));
     }
 
     let projects = projects::all()?;

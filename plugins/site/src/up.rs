@@ -37,12 +37,13 @@ pub fn up(
 
     // As a call of its own, so that its lock on the server is free again when the page is fetched.
     run.call("site", "start", json!({}))?;
+    let mut settings = Value::Null;
     if run.site.kind == SiteType::Php {
         run.call("exec", "install", json!({}))?;
-        match database {
+        settings = match database {
             Some(database) => run.call("db", "set", json!({ "database": database }))?,
             None => run.call("env", "setup", json!({}))?,
-        }
+        };
         run.call("framework", "setup", json!({}))?;
     }
     let status = fetch(&run.site);
@@ -53,6 +54,9 @@ pub fn up(
     run.record("fetch the page".into(), status.map(|status| format!("HTTP {status}")))?;
 
     let mut report = report(&run.site, &run.notes)?;
+    if let Some(database) = settings.get("database") {
+        report["database"] = database.clone();
+    }
     report["steps"] = json!(run.steps);
     Ok(report)
 }
@@ -70,15 +74,17 @@ struct Run {
 }
 
 impl Run {
-    fn call(&mut self, tool: &str, action: &str, arguments: Value) -> Result<()> {
+    fn call(&mut self, tool: &str, action: &str, arguments: Value) -> Result<Value> {
         let step = format!("{tool} {action}");
         context::progress(&step);
-        let outcome = tools::call(tool, action, arguments).map(|answer: Value| {
+        let mut answer = Value::Null;
+        let outcome = tools::call(tool, action, arguments).map(|result| {
+            answer = result;
             let notes = answer["notes"].as_array().into_iter().flatten();
             self.notes.extend(notes.filter_map(Value::as_str).map(String::from));
             answer["summary"].as_str().unwrap_or("done").into()
         });
-        self.record(step, outcome)
+        self.record(step, outcome).map(|()| answer)
     }
 
     /// A failure keeps its kind, fix and details, and gains the steps so far.
