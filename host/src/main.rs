@@ -1,1 +1,27 @@
-fn main() {}
+//! The `berth` binary: the daemon, and the thin clients that reach it.
+
+mod call;
+mod capability;
+mod cli;
+mod client;
+mod config;
+mod daemon;
+mod edge;
+mod engine;
+mod error;
+mod home;
+mod mcp;
+mod platform;
+mod plugin;
+mod process;
+mod protocol;
+mod render;
+mod runtime;
+mod sql;
+mod state;
+mod util;
+mod web;
+
+fn main() -> std::process::ExitCode {
+    cli::main()
+}

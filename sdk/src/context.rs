@@ -12,7 +12,7 @@ use crate::{Error, Result};
 
 /// The plugin's table in the user's `config.toml`, `[plugins.<name>]`.
 pub fn settings<T: DeserializeOwned>() -> Result<T> {
-    serde_json::from_str(&host::settings()).map_err(|error| {
+    serde_json::from_str(&host::settings()?).map_err(|error| {
         Error::invalid(format!("this plugin's settings are wrong: {error}"))
             .fix(format!("Correct its table under [plugins] in {}.", host().config_file))
     })

@@ -1,0 +1,334 @@
+//! The one path that every call takes, whichever client or plugin makes it.
+
+mod arguments;
+mod conversation;
+
+use std::panic::AssertUnwindSafe;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use futures_util::FutureExt;
+use futures_util::future::BoxFuture;
+use serde_json::value::RawValue;
+use serde_json::{Map, Value};
+
+use self::arguments::Common;
+pub use self::conversation::{Conversation, Remark};
+use crate::daemon::projects::Project;
+use crate::daemon::{Daemon, consents};
+use crate::error::{Error, ErrorKind, Result};
+use crate::plugin::{Effect, Grants, Plugin, help};
+use crate::protocol::{Caller, Invocation, Json, to_json};
+use crate::runtime::{self, Event};
+
+const DEEPEST: u8 = 8;
+const LONGEST_READ: Duration = Duration::from_secs(20);
+const LARGEST_RESULT: usize = 16 << 20;
+
+/// One action or event handler at work: what every capability checks and acts for.
+pub struct Call {
+    pub daemon: &'static Daemon,
+    pub plugin: Arc<Plugin>,
+    pub caller: Arc<Caller>,
+    pub conversation: Arc<Conversation>,
+    /// The outermost tool and action, such as `site up`.
+    pub title: String,
+    /// Shared by a call and those that it makes.
+    pub chain: u64,
+    pub depth: u8,
+    confirmed: bool,
+    target: Target,
+    /// Set once the project's root has been found and allowed.
+    root: OnceLock<PathBuf>,
+}
+
+/// How a call's project is found.
+#[derive(Clone)]
+enum Target {
+    Site(String),
+    Folder(PathBuf),
+    /// The client is somewhere in it.
+    Around(PathBuf),
+    None,
+}
+
+/// A call that has passed its checks.
+pub struct Running {
+    pub title: String,
+    pub conversation: Arc<Conversation>,
+    /// The caller asked for a job.
+    pub detach: bool,
+    /// Dropping this cancels the call.
+    pub result: BoxFuture<'static, Result<Json>>,
+}
+
+/// Starts a client's call.
+pub fn start(
+    daemon: &'static Daemon,
+    caller: Arc<Caller>,
+    conversation: Arc<Conversation>,
+    invocation: Invocation,
+) -> Result<Running> {
+    let plugin = daemon.plugins.get(&invocation.tool)?.clone();
+    let folder = invocation.root.or_else(|| caller.variable("BERTH_SITE_PATH").map(Into::into));
+    let target = Target::Around(caller.folder.join(folder.unwrap_or_default()));
+    Call::outermost(daemon, plugin, caller, conversation, target)
+        .dispatch(invocation.arguments, true)
+}
+
+/// Has a plugin handle an event.
+pub async fn deliver(
+    daemon: &'static Daemon,
+    plugin: Arc<Plugin>,
+    root: Option<PathBuf>,
+    event: Event,
+    depth: u8,
+) -> Result<()> {
+    let target = root.map_or(Target::None, Target::Folder);
+    let call = Call::outermost(
+        daemon,
+        plugin,
+        daemon.environment.clone(),
+        Conversation::new(false),
+        target,
+    );
+    let call = Call { title: format!("{} {}", call.plugin.name(), event.name), depth, ..call };
+    call.admit().await?;
+    runtime::handle(call, event).await
+}
+
+impl Call {
+    fn outermost(
+        daemon: &'static Daemon,
+        plugin: Arc<Plugin>,
+        caller: Arc<Caller>,
+        conversation: Arc<Conversation>,
+        target: Target,
+    ) -> Self {
+        let (title, root) = (String::new(), OnceLock::new());
+        Self {
+            daemon,
+            plugin,
+            caller,
+            conversation,
+            title,
+            chain: new_chain(),
+            depth: 0,
+            confirmed: false,
+            target,
+            root,
+        }
+    }
+
+    /// Calls another tool for this call's plugin.
+    pub async fn call_tool(&self, tool: &str, arguments: Map<String, Value>) -> Result<Json> {
+        let action = arguments.get("action").and_then(Value::as_str).unwrap_or_default();
+        let granted = |name: &str| self.grants().tools.iter().any(|granted| granted == name);
+        let relays = granted("*");
+        self.require(
+            relays || granted(&format!("{tool}.*")) || granted(&format!("{tool}.{action}")),
+            || (format!("call `{tool} {action}`"), format!("tools = [\"{tool}.{action}\"]")),
+        )?;
+        let inner = Self {
+            daemon: self.daemon,
+            plugin: self.daemon.plugins.get(tool)?.clone(),
+            caller: self.caller.clone(),
+            conversation: self.conversation.clone(),
+            title: self.title.clone(),
+            chain: self.chain,
+            depth: self.depth + 1,
+            confirmed: self.confirmed,
+            target: self
+                .root
+                .get()
+                .map_or_else(|| self.target.clone(), |root| Target::Folder(root.clone())),
+            root: OnceLock::new(),
+        };
+        let running = inner.dispatch(arguments, relays)?;
+        if running.detach {
+            self.daemon.jobs.adopt(self.daemon, running)
+        } else {
+            running.result.await
+        }
+    }
+
+    /// Checks the arguments. `from_client` says whether those that steer the call itself, such as
+    /// `confirm`, are a client's word rather than a plugin's.
+    fn dispatch(mut self, mut arguments: Map<String, Value>, from_client: bool) -> Result<Running> {
+        let plugin = self.plugin.clone();
+        let name = arguments::take_action(&plugin, &mut arguments)?;
+        if self.depth == 0 {
+            self.title = format!("{} {name}", plugin.name());
+        }
+        let (title, conversation) = (self.title.clone(), self.conversation.clone());
+        if name == help::ACTION {
+            let help = help::answer(&plugin, &arguments).and_then(|help| to_json(&help));
+            return Ok(Running {
+                title,
+                conversation,
+                detach: false,
+                result: async { help }.boxed(),
+            });
+        }
+
+        let action = plugin.action(&name)?;
+        let common = arguments::check(&plugin, action, &mut arguments)?;
+        if !from_client && common != Common::default() {
+            return Err(ErrorKind::Denied
+                .because("a plugin cannot pass `site`, `path`, `confirm` or `async`"));
+        }
+        self.confirmed |= common.confirm;
+        if common.detach {
+            self.chain = new_chain();
+        }
+        match (common.site, common.path) {
+            (Some(_), Some(_)) => {
+                return Err(ErrorKind::Invalid.because("give `site` or `path`, not both"));
+            }
+            (Some(site), None) => self.target = Target::Site(site),
+            (None, Some(path)) => self.target = Target::Folder(self.expand(&path)),
+            (None, None) => {}
+        }
+
+        let limit = if action.effect == Effect::Read { LONGEST_READ } else { Duration::MAX };
+        let log = self.daemon.home.log_file();
+        let result = AssertUnwindSafe(self.run(name, Value::Object(arguments).to_string(), limit))
+            .catch_unwind()
+            .map(move |result| {
+                result.unwrap_or_else(|_| {
+                    let error = ErrorKind::Failed.because("Berth itself failed during this call");
+                    Err(error.fix(format_args!("See {}.", log.display())))
+                })
+            });
+        Ok(Running { title, conversation, detach: common.detach, result: result.boxed() })
+    }
+
+    async fn run(self, action: String, arguments: String, limit: Duration) -> Result<Json> {
+        self.admit().await?;
+        let plugin = self.plugin.clone();
+        let name = plugin.name();
+        let result = runtime::call(self, &action, arguments, limit).await?;
+        if result.len() > LARGEST_RESULT {
+            return Err(
+                ErrorKind::Limit.because(format_args!("`{name} {action}` gave more than 16 MiB"))
+            );
+        }
+        RawValue::from_string(result)
+            .ok()
+            .filter(|result| result.get().starts_with('{'))
+            .ok_or_else(|| {
+                ErrorKind::Failed.because(format_args!(
+                    "the plugin `{name}` answered `{action}` with no JSON object"
+                ))
+            })
+    }
+
+    /// A plugin that is not built in runs with grants only once a person has seen them.
+    async fn admit(&self) -> Result<()> {
+        if self.depth > DEEPEST {
+            let name = self.plugin.name();
+            return Err(ErrorKind::Limit.because(format_args!(
+                "calls nest {DEEPEST} deep at most, and `{name}` went deeper"
+            )));
+        }
+        match self.plugin.grants_to_approve() {
+            Some((subject, question)) => {
+                consents::require(self, "plugin", &subject, &question).await
+            }
+            None => Ok(()),
+        }
+    }
+
+    pub fn grants(&self) -> &Grants {
+        &self.plugin.manifest.grants
+    }
+
+    /// Refuses unless `granted`. `lacking` gives what was tried, and the grant that would allow it.
+    pub fn require(&self, granted: bool, lacking: impl FnOnce() -> (String, String)) -> Result<()> {
+        if granted {
+            return Ok(());
+        }
+        let ((attempt, grant), name) = (lacking(), self.plugin.name());
+        Err(ErrorKind::Denied.because(format_args!("the plugin `{name}` may not {attempt}")).fix(
+            format_args!(
+                "Its plugin.toml needs `{grant}` under [grants], which the user must then allow."
+            ),
+        ))
+    }
+
+    /// Succeeds if the call came with `confirm`, or the user agrees to `preview` now.
+    pub async fn confirm(&self, preview: &str) -> Result<()> {
+        if self.confirmed {
+            return Ok(());
+        }
+        match self.conversation.ask(preview.into()).await {
+            Some(true) => Ok(()),
+            Some(false) => Err(ErrorKind::Denied.because(format_args!("declined, so not done: {preview}"))),
+            None => Err(ErrorKind::NeedsConfirmation
+                .because(format_args!("not done yet: {preview}"))
+                .fix("To go ahead, repeat the call with `confirm: true` (`--yes` on the command line).")),
+        }
+    }
+
+    /// The call's project, once its root is known to be allowed.
+    pub async fn project(&self) -> Result<Arc<Project>> {
+        if let Some(root) = self.root.get() {
+            return Ok(self.daemon.projects.at(root));
+        }
+        let project = self.find_project()?;
+        let root = project.root.display();
+        if self.daemon.home.holds(&project.root) {
+            return Err(
+                ErrorKind::Denied.because(format_args!("{root} is one of Berth's own folders"))
+            );
+        }
+        let home = self.user_home().and_then(|home| home.canonicalize().ok());
+        if home.is_some_and(|home| home.starts_with(&project.root)) {
+            let question = format!("Work on {root} as a project? It holds your whole home folder.");
+            consents::require(self, "home-folder", &project.root_text(), &question).await.map_err(
+                |error| {
+                    let fix = error.fix.as_deref().unwrap_or_default();
+                    Error {
+                        fix: Some(format!(
+                            "Name the project's own folder with `path` or `site`. {fix}"
+                        )),
+                        ..error
+                    }
+                },
+            )?;
+        }
+        self.root.get_or_init(|| project.root.clone());
+        Ok(project)
+    }
+
+    /// The project that the call names, whether or not it may be used.
+    pub fn find_project(&self) -> Result<Arc<Project>> {
+        let projects = &self.daemon.projects;
+        match &self.target {
+            Target::Site(name) => projects.named(name),
+            Target::Folder(folder) => Ok(projects.at(&projects.resolve(folder)?)),
+            Target::Around(folder) => Ok(projects.around(&projects.resolve(folder)?)),
+            Target::None => Err(ErrorKind::NotFound.because("this event has no project")),
+        }
+    }
+
+    pub fn user_home(&self) -> Option<PathBuf> {
+        self.caller.variable("HOME").map(Into::into).or_else(std::env::home_dir)
+    }
+
+    /// A `path` argument is relative to where the client is, and may start with `~`.
+    fn expand(&self, path: &str) -> PathBuf {
+        match (Path::new(path).strip_prefix("~"), self.user_home(), &self.target) {
+            (Ok(rest), Some(home), _) => home.join(rest),
+            (_, _, Target::Around(folder)) => folder.join(path),
+            _ => self.caller.folder.join(path),
+        }
+    }
+}
+
+fn new_chain() -> u64 {
+    static NEXT: AtomicU64 = AtomicU64::new(0);
+    NEXT.fetch_add(1, Ordering::Relaxed)
+}
