@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use berth_common::Site;
 use berth_sdk::db::Access;
-use berth_sdk::{Error, Project, Result, Value, action, json};
+use berth_sdk::{Error, ErrorKind, Project, Result, Value, action, json};
 
 use crate::target::Target;
 use crate::{cell, page};
@@ -44,7 +44,18 @@ pub fn query(
     let params: Vec<_> = params.into_iter().map(cell::parameter).collect();
     let limit = limit.unwrap_or(DEFAULT_LIMIT).min(LARGEST_LIMIT);
     let timeout = Duration::from_secs(timeout_seconds.unwrap_or(DEFAULT_SECONDS));
-    let answer = connection.query_within(&sql, &params, limit, timeout)?;
+    let answer =
+        connection.query_within(&sql, &params, limit, timeout).map_err(|error| {
+            match error.kind {
+                ErrorKind::Denied if !write => {
+                    error.fix("If it is meant to change data, pass `write`.")
+                }
+                ErrorKind::Timeout => {
+                    error.fix("Narrow the statement, or raise `timeout_seconds`.")
+                }
+                _ => error,
+            }
+        })?;
 
     let mut result = page::rows(&answer);
     if write {

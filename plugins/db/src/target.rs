@@ -1,6 +1,6 @@
 //! The database that the app's own settings name, and the service behind it.
 
-use berth_common::connection::{Account, Database, Family, LOOPBACK};
+use berth_common::connection::{Account, Database, Family, Service};
 use berth_sdk::db::{self, Access, Address, Connection, Protocol, Server};
 use berth_sdk::{Error, ErrorKind, Place, Result, json, tools};
 use serde::Deserialize;
@@ -9,15 +9,6 @@ use crate::catalog::{self, Catalog};
 
 /// A database, and the account that the app uses it with.
 pub struct Target(pub Address);
-
-/// An entry of `service list`.
-#[derive(Deserialize)]
-pub struct Service {
-    pub name: String,
-    running: bool,
-    host: String,
-    port: Option<u16>,
-}
 
 impl Target {
     /// The call's project's. It is read anew each time, since the app may have been repointed.
@@ -64,16 +55,10 @@ impl Target {
 
     /// The service that the address leads to, if it is one of Berth's.
     pub fn service(&self) -> Result<Option<Service>> {
-        #[derive(Deserialize)]
-        struct Listing {
-            services: Vec<Service>,
+        match &self.0 {
+            Address::Server(server) => Service::at(&server.host, server.port),
+            Address::Sqlite(_) => Ok(None),
         }
-        let Address::Server(server) = &self.0 else { return Ok(None) };
-        let Listing { services } = tools::call("service", "list", json!({}))?;
-        let is_local = [LOOPBACK, "localhost"].contains(&server.host.as_str());
-        Ok(services.into_iter().find(|service| {
-            service.host == server.host || (is_local && service.port == Some(server.port))
-        }))
     }
 
     pub fn connect(&self, access: Access) -> Result<Connection> {
