@@ -3,3 +3,16 @@
 #![allow(clippy::unwrap_used)]
 
 mod harness;
+mod cli;
+mod containers;
+mod daemon;
+mod db;
+mod framework;
+mod logs;
+mod env;
+mod mcp;
+mod probe;
+mod processes;
+mod sandbox;
+mod service;
+mod wire;
