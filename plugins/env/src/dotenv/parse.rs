@@ -162,6 +162,10 @@ fn phpdotenv(text: &str) -> Option<Read> {
     let rest = &text[length..text::line_end(text, length)];
     let stray = rest.split('#').next().unwrap_or_default().trim_ascii_end();
     Some(match stray {
+        // The loader takes this for the start of a multi-line value, and drops the lines after it.
+        "" if text[..length].contains("=\"") && text[..length].matches('"').count() == 1 => {
+            Read { length, parts: Err("has a `=\"` outside double quotes") }
+        }
         "" => Read { length, parts },
         _ => Read { length: length + stray.len(), parts: Err(NEEDS_QUOTES) },
     })

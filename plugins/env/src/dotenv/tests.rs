@@ -77,6 +77,7 @@ fn what_a_loader_refuses_is_named_by_its_line_and_never_quoted() {
         (Phpdotenv, "K=hunter two"),
         (Phpdotenv, r#"K="hunter\2""#),
         (Phpdotenv, "hunter two"),
+        (Phpdotenv, "K='hunter=\"'"),
         (Shell, "K = hunter"),
         (Shell, "K=${hunter"),
         (Lines, "K = hunter two"),
