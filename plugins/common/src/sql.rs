@@ -4,17 +4,23 @@ use berth_sdk::db::{Protocol, Value};
 use berth_sdk::{Error, Result};
 
 const TESTING: &str = "_testing";
-/// PostgreSQL would silently cut a name of more than 63 bytes.
+/// With its twin's suffix, a name must fit PostgreSQL's 63 bytes, and the 64 of a MySQL grant.
 const LONGEST_DATABASE: usize = 63 - TESTING.len();
+
+/// Whether every server takes a database's name of this length. MySQL's grants escape each `_`.
+pub fn fits(name: &str) -> bool {
+    name.len() + name.matches('_').count() <= LONGEST_DATABASE
+}
 
 /// A new database's name and that of its twin for tests, if every server can take both.
 pub fn with_testing(name: &str) -> Result<[String; 2]> {
     let plain = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte));
-    if plain && (1..=LONGEST_DATABASE).contains(&name.len()) {
+    if plain && !name.is_empty() && fits(name) {
         return Ok([name.into(), format!("{name}{TESTING}")]);
     }
-    Err(Error::invalid(format!("`{name}` cannot be a database's name"))
-        .fix(format!("Use 1 to {LONGEST_DATABASE} ASCII letters, digits, `_` and `-`.")))
+    Err(Error::invalid(format!("`{name}` cannot be a database's name")).fix(format!(
+        "Use 1 to {LONGEST_DATABASE} ASCII letters, digits, `-` and `_`, which counts twice."
+    )))
 }
 
 /// `name` as an identifier.
@@ -45,7 +51,7 @@ mod tests {
     #[test]
     fn names_stay_names() {
         assert_eq!(with_testing("My-shop_2").unwrap(), ["My-shop_2", "My-shop_2_testing"]);
-        for name in ["", "a%", "a`b", "a b", "café", &"a".repeat(56)] {
+        for name in ["", "a%", "a`b", "a b", "café", &"a".repeat(56), &"a_".repeat(19)] {
             assert!(with_testing(name).is_err(), "{name}");
         }
         assert_eq!(quote(Protocol::Mysql, "a`b\""), "`a``b\"`");

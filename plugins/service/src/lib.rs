@@ -8,7 +8,7 @@ mod tenant;
 
 use berth_common::connection::{Account, Family, LOOPBACK};
 use berth_common::site::Runtime;
-use berth_common::{Site, names, sql};
+use berth_common::{Site, sql};
 use berth_sdk::{Error, ErrorKind, Result, Value, action, container, json};
 
 use crate::preset::Preset;
@@ -138,7 +138,7 @@ fn provision(
         version: Some(server.admin.version()?),
     };
     let mut result = json!({ "account": account });
-    let usual = names::database(&site.name);
+    let usual = tenant::database_name(&site.name);
     if is_sql && extra.is_empty() && account.database != usual {
         result["note"] = json!(format!(
             "This site's database on {name} is `{}`, not `{usual}`: a database stays with the \

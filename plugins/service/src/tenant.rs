@@ -68,6 +68,13 @@ pub fn claim(preset: &Preset, admin: &dyn Admin, site: &Site, extra: &[String]) 
     Ok(tenant)
 }
 
+/// The usual name of a site's database, shortened if a server would not take it.
+pub fn database_name(site: &str) -> String {
+    let usual = names::database(site);
+    let mut shorter = (0..=usual.len()).rev().map(|limit| names::shorten(&usual, limit, '_'));
+    shorter.find(|name| sql::fits(name)).unwrap_or(usual)
+}
+
 impl Names {
     fn add(&mut self, tenant: Tenant) {
         self.users.push(tenant.user);
@@ -92,7 +99,7 @@ impl Names {
             let prefix = if name.starts_with("pg-") { "site-" } else { "" };
             let user = names::account(&format!("{prefix}{name}"));
             let databases = match family {
-                Family::Mysql | Family::Postgres => sql::with_testing(&names::database(&name))?,
+                Family::Mysql | Family::Postgres => sql::with_testing(&database_name(&name))?,
                 Family::Redis => self.free_numbers()?,
             };
             if !self.has_user(&user) && !databases.iter().any(|name| self.has_database(name)) {
@@ -155,6 +162,7 @@ mod tests {
             allot(&mut taken, Family::Mysql, &site);
         }
         assert!(taken.users.iter().all(|user| !user.starts_with("pg_")));
+        assert!(taken.databases.iter().all(|name| name.replace('_', r"\_").len() <= 64));
         for (names, longest) in [(taken.users, 32), (taken.databases, 63)] {
             assert!(names.iter().all(|name| name.len() <= longest));
             assert_eq!(names.iter().collect::<std::collections::HashSet<_>>().len(), names.len());
