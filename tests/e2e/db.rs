@@ -86,14 +86,11 @@ impl App {
 
     fn describes_itself(&self) {
         let authors = self.ok(&["schema", "authors"])["tables"][0].take();
-        assert_has(&authors["columns"][1], "(40) NOT NULL");
-        assert_eq!(authors["indexes"], json!(["PRIMARY KEY (id)", "UNIQUE by_name (name)"]));
+        assert_has(&authors["columns"], "(40) NOT NULL");
+        assert_eq!(authors["indexes"], "PRIMARY KEY (id)\nUNIQUE by_name (name)");
         let books = self.ok(&["schema", "b*"])["tables"][0].take();
-        assert_has(&books["columns"][1], "DEFAULT 7");
-        assert_eq!(
-            books["foreign_keys"],
-            json!(["(author) REFERENCES authors(id) ON DELETE CASCADE"])
-        );
+        assert_has(&books["columns"], "DEFAULT 7");
+        assert_eq!(books["foreign_keys"], "(author) REFERENCES authors(id) ON DELETE CASCADE");
 
         self.write("CREATE VIEW names AS SELECT name FROM authors");
         assert_eq!(self.ok(&["tables", "names"])["tables"][0]["type"], "view");
@@ -128,7 +125,7 @@ impl App {
                 assert!(page.to_string().len() < 20_000);
                 assert_has(&page["summary"], "500 tables");
                 for table in page["tables"].as_array().unwrap() {
-                    assert!(action == "tables" || table["columns"][1].is_string(), "{table}");
+                    assert!(action == "tables" || table["columns"].is_string(), "{table}");
                     assert!(names.insert(table["name"].to_string()));
                 }
                 offset = page["next_offset"].take();
@@ -250,7 +247,7 @@ fn postgres() {
     assert!(app.row("EXPLAIN ANALYZE SELECT * FROM books", json!([])).is_array());
     app.describes_itself();
     app.write("CREATE SCHEMA audit CREATE TABLE \"Log\" (at date)");
-    assert_eq!(app.ok(&["schema", "audit.Log"])["tables"][0]["columns"], json!(["at date"]));
+    assert_eq!(app.ok(&["schema", "audit.Log"])["tables"][0]["columns"], "at date");
     app.bounds_answers("repeat('x', 1000000)", "SELECT pg_sleep(60)");
     app.write(
         "DO $$ BEGIN FOR n IN 1..500 LOOP

@@ -76,7 +76,8 @@ pub fn schema(
     Ok(listing.result(page::fit(tables, page::BUDGET)))
 }
 
-/// One table must always fit in a page, or paging would never get past it.
+/// A line each, which reads as a block. One table must always fit in a page, or paging would never
+/// get past it.
 fn add_section(table: &mut Value, section: &str, lines: Vec<Value>) {
     const RESERVED: usize = 600;
     let all = lines.len();
@@ -85,7 +86,7 @@ fn add_section(table: &mut Value, section: &str, lines: Vec<Value>) {
         let more = all - kept.len();
         kept.push(format!("… and {more} more: `query` the database's own catalogue").into());
     }
-    table[section] = kept.into();
+    table[section] = kept.iter().filter_map(Value::as_str).collect::<Vec<_>>().join("\n").into();
 }
 
 /// The tables that a call asked for.
