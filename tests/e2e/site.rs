@@ -62,7 +62,7 @@ fn a_static_site_serves_its_pages_and_nothing_else() {
 fn a_php_site_lives_its_life(engine: Engine, runtime: &str) {
     let berth = Berth::new(engine);
     let root = berth.project(
-        "Client Work/A very long name, longer than a socket's path could be",
+        "Client Work/A name that is much longer than a socket's path could be",
         &[
             ("index.php", "<?php echo 'at ', $_SERVER['REQUEST_URI'], $_POST['say'] ?? '';"),
             ("version.php", "<?php echo 1;"),
@@ -193,6 +193,28 @@ fn the_example_counts_visits_and_native_over_an_engine_takes_a_person() {
     // `up` itself is the first visitor.
     assert_has(&get(&up(&berth, &root, &[])).body.into(), "<strong>2</strong>");
     assert_eq!(containers(&berth), [""; 0]);
+}
+
+#[test]
+fn a_comma_in_a_folders_name_is_no_mount_option() {
+    let berth = Berth::new(Engine::Podman);
+    let root = berth.project("Smith, Jones/shop", &[("index.php", "<?php echo 'open';")]);
+    assert_eq!(get(&up(&berth, &root, &[])).body, "open");
+}
+
+#[test]
+fn a_site_can_leave_an_engine_that_is_gone() {
+    let mut berth = Berth::new(Engine::Podman);
+    let root = berth.project("shop", &[("index.php", "<?php echo 'open';")]);
+    berth.ok(&root, &["site", "link"]);
+    berth.run(&root, &["daemon", "stop"]);
+    berth.engine = Engine::None;
+    berth.configure("");
+
+    assert_has(&berth.fails(&root, &["up"])["fix"], "native");
+    let site = berth.ok(&root, &["up", "--runtime", "native"]);
+    assert_has(&site["notes"], "container was not removed");
+    assert_eq!(get(&url(&site)).body, "open");
 }
 
 #[test]

@@ -6,7 +6,7 @@ use std::time::Duration;
 use berth_common::Site;
 use berth_common::site::Runtime;
 use berth_sdk::container::{self, Mount, Scope};
-use berth_sdk::process::{self, Target};
+use berth_sdk::process::{self, Command, Target};
 use berth_sdk::{Error, Place, Result, fs};
 
 use crate::credentials::Credentials;
@@ -43,10 +43,17 @@ impl Manager {
             Error::unavailable(format!("`{name}` was not found on this machine's PATH"))
                 .fix("Install it, or use the `fpm` runtime with Docker or Podman.")
         })?;
-        Ok(match (self, &site.launch.php_program) {
-            (Self::Composer, Some(php)) => vec![php.clone(), path],
-            _ => vec![name.into()],
-        })
+        if let Self::Composer = self {
+            // Its own first line may name another PHP than the site's. A version manager's shell
+            // wrapper is not PHP, though, and has to be run as it is.
+            let program = vec![site.php().into(), path];
+            let question = program.iter().map(String::as_str).chain(["--version", "--no-plugins"]);
+            let answer = Command::new(Target::Local, question).run(Duration::from_secs(30))?;
+            if answer.text().contains("Composer version") {
+                return Ok(program);
+            }
+        }
+        Ok(vec![name.into()])
     }
 
     fn image(self, site: &Site) -> Result<String> {

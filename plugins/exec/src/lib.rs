@@ -61,8 +61,7 @@ fn console(
     timeout_seconds: Option<u32>,
 ) -> Result<Output> {
     let script = site.launch.console.as_deref().ok_or_else(|| {
-        let kind = site.framework.as_deref().unwrap_or("static");
-        Error::not_found(format!("{} is a {kind} site, which has no console", site.name))
+        Error::not_found(format!("{} has no framework with a console", site.name))
             .fix("Use `php` or `vendor_run`. If a framework was added since, run `site link`.")
     })?;
     let cache = if site.runtime == Some(Runtime::Fpm) { COMPILED_CODE_CACHE } else { &[] };

@@ -21,10 +21,14 @@ fn report(site: &Site, notes: &[String]) -> Result<Value> {
         fields.shift_remove("launch");
         report.append(&mut fields);
     }
+    Ok(with_notes(report, notes))
+}
+
+fn with_notes(mut result: Value, notes: &[String]) -> Value {
     if !notes.is_empty() {
-        report["notes"] = notes.into();
+        result["notes"] = notes.into();
     }
-    Ok(report)
+    result
 }
 
 berth_sdk::plugin!(

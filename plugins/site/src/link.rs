@@ -5,7 +5,7 @@ use berth_common::{Site, names};
 use berth_sdk::{Project, Result, Value, action, edge, json, projects, tools};
 
 use crate::plan::{Plan, Wishes};
-use crate::{report, routes, server};
+use crate::{report, routes, server, with_notes};
 
 /// Register a folder as a site, or re-read its settings.
 ///
@@ -33,24 +33,26 @@ pub fn link(
 #[action(write)]
 pub fn unlink(site: &Site) -> Result<Value> {
     site.lock()?;
-    server::remove(site)?;
+    let mut notes = Vec::new();
+    server::remove(site, &mut notes)?;
     edge::set_routes(&[])?;
     tools::emit("unlinked", &json!({ "name": site.name }));
     projects::unregister()?;
-    Ok(json!({ "unlinked": site.name, "kept": format!("{} and its databases", site.path) }))
+    let kept = format!("{} and its databases", site.path);
+    Ok(with_notes(json!({ "unlinked": site.name, "kept": kept }), &notes))
 }
 
 pub fn apply(project: &Project, wishes: Wishes) -> Result<Plan> {
     let previous = Site::of(project)?;
     previous.iter().try_for_each(Site::lock)?;
-    let plan = Plan::new(project, previous.as_ref(), wishes)?;
+    let mut plan = Plan::new(project, previous.as_ref(), wishes)?;
     let site = &plan.site;
     site.lock()?;
 
     if let Some(previous) = &previous
         && !server::can_serve(previous, site)
     {
-        server::remove(previous)?;
+        server::remove(previous, &mut plan.notes)?;
     }
     if let Err(error) = publish(site) {
         match &previous {

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use berth_common::site::Runtime;
 use berth_common::{Site, names};
-use berth_sdk::{Error, Place, Result, container, context, fs, json, process};
+use berth_sdk::{Error, ErrorKind, Place, Result, container, context, fs, json, process};
 
 const POOL: &str = include_str!("server/pool.conf");
 const SOCKET: &str = "php.sock";
@@ -97,10 +97,16 @@ pub fn stop(site: &Site) -> Result<()> {
     fs::remove(socket(site))
 }
 
-pub fn remove(site: &Site) -> Result<()> {
+/// An engine that is down or gone must not hold a site for ever, so that is only noted.
+pub fn remove(site: &Site, notes: &mut Vec<String>) -> Result<()> {
     lock(site)?;
     match site.runtime {
-        Some(Runtime::Fpm) => container::remove(&site.name)?,
+        Some(Runtime::Fpm) => match container::remove(&site.name) {
+            Err(error) if error.kind == ErrorKind::Unavailable => {
+                notes.push(format!("Its container was not removed: {}", error.message));
+            }
+            result => result?,
+        },
         Some(Runtime::Native) => native::remove(site)?,
         None => {}
     }

@@ -7,7 +7,7 @@ use berth_sdk::{Error, Project, Result, Value, action, context, json, tools};
 use serde::Serialize;
 
 use crate::plan::{Plan, Wishes};
-use crate::{link, report, server};
+use crate::{link, report, server, with_notes};
 
 const REDIRECTS: usize = 5;
 
@@ -100,9 +100,7 @@ impl Run {
             details["failed_step"] = inner;
         }
         details["steps"] = json!(self.steps);
-        if !self.notes.is_empty() {
-            details["notes"] = json!(self.notes);
-        }
+        let details = with_notes(details, &self.notes);
         Err(error.context(format_args!("`up` stopped at `{step}`")).details(&details))
     }
 }

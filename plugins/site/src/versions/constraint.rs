@@ -8,7 +8,7 @@ type Version = [u32; 3];
 const ANY: Range<Version> = [0; 3]..[u32::MAX; 3];
 
 /// The versions that start with some numbers: `8.2` is all of 8.2.x, and `8.2.29` just that one.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, PartialOrd)]
 pub struct Series(Vec<u32>);
 
 impl Series {

@@ -11,8 +11,9 @@ use super::Hint;
 use super::constraint::{Constraint, Series};
 
 /// Debian's own versions come first: their images need no other source of packages.
-pub const PREFERRED: [&str; 11] =
-    ["8.4", "8.2", "8.3", "8.5", "8.1", "8.0", "7.4", "7.3", "7.2", "7.1", "7.0"];
+pub const PREFERRED: [&str; 8] = ["8.4", "8.2", "8.3", "8.5", "8.1", "8.0", "7.4", OLDEST];
+/// The first version that knows all the settings of FPM's pool.
+const OLDEST: &str = "7.3";
 
 /// A PHP that a runtime has or can get.
 #[derive(Debug, PartialEq)]
@@ -75,6 +76,10 @@ impl Needs {
                 .fix(format!("Write it like `{example}`."))
         };
         let pin = pin.map(|hint| match Offer::new(&hint.text, None) {
+            Some(offer) if Some(&offer.release) < Series::parse(OLDEST).as_ref() => {
+                Err(Error::invalid(format!("PHP {hint} is older than Berth can serve"))
+                    .fix(format!("Pin {OLDEST} or later.")))
+            }
             Some(offer) => Ok(Hint { text: offer.version, ..hint }),
             None => Err(unreadable(&hint, "8.4")),
         });
@@ -189,6 +194,13 @@ mod tests {
         assert_eq!(choose(&needs(None, &["^8.1"]), Some("8.2")).unwrap().0, "8.2");
         let (_, notes) = choose(&needs(None, &["^8.4"]), Some("8.2")).unwrap();
         assert_eq!(notes, ["PHP changed from 8.2 to 8.4."]);
+    }
+
+    #[test]
+    fn a_pin_must_be_a_version_that_can_be_served() {
+        for (text, is_good) in [("7.3", true), ("7.10", true), ("7.2.34", false), ("8", false)] {
+            assert_eq!(Needs::new(Some(Hint::new("", text)), []).is_ok(), is_good, "{text}");
+        }
     }
 
     #[test]
