@@ -3,11 +3,11 @@
 
 use std::time::Duration;
 
-use berth_common::Site;
 use berth_common::site::Runtime;
+use berth_common::{Site, names};
 use berth_sdk::container::{self, Mount, Scope};
 use berth_sdk::process::{self, Command, Target};
-use berth_sdk::{Error, Place, Result, fs};
+use berth_sdk::{Error, Place, Result, context, fs};
 
 use crate::credentials::Credentials;
 use crate::run::{self, Output, Task};
@@ -84,7 +84,8 @@ impl Installer {
             });
         }
 
-        let name = format!("{}-{}", manager.name(), site.name);
+        // The last install's container may still be on its way out, so this one has another name.
+        let name = format!("{}-{}-{:x}", manager.name(), names::digest(&site.name), context::now());
         let mut spec = site.container(&name, &manager.image(site)?, Scope::Call);
         let mut credentials = Credentials::for_container(site)?;
         spec.command = vec!["sleep".into(), "infinity".into()];
