@@ -7,6 +7,9 @@ use serde_json::{Map, Value};
 
 pub use self::limit::fit;
 
+/// A longer cell runs over, so that it does not widen every other row.
+const WIDEST_COLUMN: usize = 60;
+
 /// Renders scalars as `key: value`, lists of objects as tables, and long text as a block.
 pub struct Renderer {
     /// For a person: columns line up, and labels are styled where the terminal allows it.
@@ -42,7 +45,7 @@ impl Renderer {
         let grid = grid.filter(|(_, rows)| rows.iter().all(Value::is_array));
         for (key, value) in members {
             match (key.as_str(), grid) {
-                ("columns", Some((columns, rows))) => {
+                ("columns", Some((columns, rows))) if !columns.is_empty() => {
                     let header: Vec<_> =
                         columns.iter().map(|column| column.as_str().unwrap_or_default()).collect();
                     let rows = rows
@@ -51,7 +54,7 @@ impl Renderer {
                         .map(|row| row.iter().map(Some).collect());
                     self.table(&header, rows.collect(), indent);
                 }
-                ("rows", Some(_)) => {}
+                ("columns" | "rows", Some(_)) => {}
                 _ => self.member(key, value, indent),
             }
         }
@@ -121,6 +124,7 @@ impl Renderer {
                     scratch.cell(cell);
                     measure_text_width(&scratch.text)
                 });
+                let cells = cells.filter(|width| *width <= WIDEST_COLUMN);
                 *width = cells.fold(measure_text_width(header[column]), usize::max);
             }
         }

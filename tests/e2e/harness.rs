@@ -27,7 +27,17 @@ impl Engine {
 
     /// The engine's own command line, on the lab.
     pub fn command(self) -> Command {
-        Command::new(repository().join("tests/lab").join(self.name()))
+        // Not through the lab's wrapper scripts, whose time would count towards the baselines.
+        let mut command = Command::new(Path::new("/usr/bin").join(self.name()));
+        command
+            .env_remove("CONTAINER_HOST")
+            .env_remove("CONTAINER_CONNECTION")
+            .env_remove("DOCKER_CONTEXT")
+            .env("CONTAINERS_CONF", lab().join("podman/containers.conf"))
+            .env("CONTAINERS_STORAGE_CONF", lab().join("podman/storage.conf"))
+            .env("DOCKER_HOST", self.setting())
+            .env("DOCKER_CONFIG", lab().join("docker/client"));
+        command
     }
 
     fn setting(self) -> String {

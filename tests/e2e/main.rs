@@ -2,16 +2,17 @@
 
 #![allow(clippy::unwrap_used)]
 
-mod harness;
 mod cli;
+mod clients;
 mod containers;
 mod daemon;
 mod db;
-mod framework;
-mod logs;
 mod env;
 mod exec;
+mod framework;
+mod harness;
 mod isolation;
+mod logs;
 mod mcp;
 mod probe;
 mod processes;
@@ -19,4 +20,3 @@ mod sandbox;
 mod service;
 mod site;
 mod wire;
-mod clients;

@@ -6,14 +6,14 @@ use serde_json::Value;
 const NOTE: usize = 600;
 
 /// Shortens the largest parts of `result` until its JSON is at most `limit` bytes, and says so in
-/// its `omitted` member.
+/// its `cut` member.
 pub fn fit(result: &mut Value, limit: usize) {
     let whole = size(result);
     if whole <= limit {
         return;
     }
     shrink(result, limit - NOTE);
-    result["omitted"] = format!(
+    result["cut"] = format!(
         "The whole result is {whole} bytes, over the limit of {limit}, so its longest texts and lists were cut \
          where marked. Ask for less, or run the same call in a shell as `berth <tool> <action> --json`."
     )
@@ -111,7 +111,7 @@ mod tests {
             fit(&mut result, 4000);
             assert!(size(&result) <= 4000, "{}", size(&result));
             assert_eq!(result["exit_code"], 3);
-            assert_eq!(result.get("omitted").is_none(), result == original);
+            assert_eq!(result.get("cut").is_none(), result == original);
         }
     }
 

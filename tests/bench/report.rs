@@ -1,0 +1,61 @@
+//! Times things, and prints them as the rows of a Markdown table.
+
+use std::time::{Duration, Instant};
+
+pub enum Target {
+    /// This many times faster than the baseline.
+    Faster(f64),
+    Within(Duration),
+    None,
+}
+
+pub fn header() {
+    println!("| Work | Berth | Baseline | | Ratio | Target | |\n|---|--:|---|--:|--:|---|---|");
+}
+
+/// How long `work` takes. What it returns is dropped off the clock.
+pub fn time<T>(work: impl FnOnce() -> T) -> Duration {
+    let start = Instant::now();
+    let _result = work();
+    start.elapsed()
+}
+
+pub fn median(mut samples: Vec<Duration>) -> Duration {
+    samples.sort();
+    samples[samples.len() / 2]
+}
+
+/// Takes samples of the two in turns, so that a change in the machine's load falls on both.
+pub fn compare(
+    work: &str,
+    baseline: &str,
+    target: Target,
+    samples: usize,
+    mut ours: impl FnMut() -> Duration,
+    mut theirs: impl FnMut() -> Duration,
+) {
+    // The first of each warms the caches.
+    let (ours, theirs) = (0..=samples).map(|_| (ours(), theirs())).skip(1).unzip();
+    row(work, median(ours), Some((baseline, median(theirs))), target);
+}
+
+pub fn alone(work: &str, target: Target, samples: usize, mut ours: impl FnMut() -> Duration) {
+    row(work, median((0..samples).map(|_| ours()).collect()), None, target);
+}
+
+fn row(work: &str, ours: Duration, baseline: Option<(&str, Duration)>, target: Target) {
+    let milliseconds = |time: Duration| {
+        format!("{:.*} ms", if time.as_millis() < 20 { 2 } else { 0 }, time.as_secs_f64() * 1000.0)
+    };
+    let ratio = baseline.map_or(0.0, |(_, theirs)| theirs.div_duration_f64(ours));
+    let baseline = baseline.map_or("| |".into(), |(name, theirs)| {
+        format!("{name} | {} | {ratio:.1}x", milliseconds(theirs))
+    });
+    let verdict = |met| if met { "met" } else { "MISSED" };
+    let target = match target {
+        Target::Faster(times) => format!("{times}x | {}", verdict(ratio >= times)),
+        Target::Within(limit) => format!("{} | {}", milliseconds(limit), verdict(ours <= limit)),
+        Target::None => "|".into(),
+    };
+    println!("| {work} | {} | {baseline} | {target} |", milliseconds(ours));
+}
