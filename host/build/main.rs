@@ -1,6 +1,7 @@
 //! Builds each folder in `plugins/` that has a `plugin.toml` into a component, and embeds it.
 
 mod component;
+#[path = "../src/toolchain.rs"]
 mod toolchain;
 
 use std::fmt::Write;
@@ -8,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::{env, fs};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use sha2::{Digest, Sha256};
 
 fn main() -> ExitCode {
@@ -40,7 +41,7 @@ fn embed_plugins() -> Result<()> {
     names.sort();
 
     let packages: Vec<_> = names.iter().map(|name| format!("berth-plugin-{name}")).collect();
-    let modules = toolchain::build(workspace, &target_folder(&out), &packages)?;
+    let modules = compile(workspace, &target_folder(&out), &packages)?;
 
     let mut table = String::from("&[\n");
     for (name, module) in names.iter().zip(modules) {
@@ -58,6 +59,17 @@ fn embed_plugins() -> Result<()> {
         )?;
     }
     Ok(fs::write(out.join("built_in.rs"), table + "]")?)
+}
+
+/// Builds workspace packages, and gives the path of each one's core module.
+fn compile(workspace: &Path, target_folder: &Path, packages: &[String]) -> Result<Vec<PathBuf>> {
+    let mut cargo = toolchain::cargo("build", workspace, target_folder)?;
+    cargo
+        .args(["--profile", "plugin"])
+        .args(packages.iter().flat_map(|package| ["--package", package]));
+    ensure!(cargo.status().context("running cargo")?.success(), "the plugins did not compile");
+    let built = target_folder.join(toolchain::TARGET).join("plugin");
+    Ok(packages.iter().map(|package| built.join(package.replace('-', "_") + ".wasm")).collect())
 }
 
 /// The outer cargo holds the lock on its own folder, so the nested one needs another. It sits at

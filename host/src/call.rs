@@ -16,15 +16,18 @@ use serde_json::{Map, Value};
 
 use self::arguments::Common;
 pub use self::conversation::{Conversation, Remark};
+use crate::capability::resolve_links;
 use crate::daemon::projects::Project;
 use crate::daemon::{Daemon, consents};
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Context, Error, ErrorKind, Result};
 use crate::plugin::{Effect, Grants, Plugin, help};
 use crate::protocol::{Caller, Invocation, Json, to_json};
 use crate::runtime::{self, Event};
 
 const DEEPEST: u8 = 8;
 const LONGEST_READ: Duration = Duration::from_secs(20);
+const LONGEST_EVENT: Duration = Duration::from_secs(10 * 60);
+const LONGEST_CONTRIBUTION: Duration = Duration::from_secs(5);
 const LARGEST_RESULT: usize = 16 << 20;
 
 /// One action or event handler at work: what every capability checks and acts for.
@@ -39,6 +42,8 @@ pub struct Call {
     pub chain: u64,
     pub depth: u8,
     confirmed: bool,
+    /// The client is the command line.
+    from_shell: bool,
     target: Target,
     /// Set once the project's root has been found and allowed.
     root: OnceLock<PathBuf>,
@@ -71,11 +76,24 @@ pub fn start(
     conversation: Arc<Conversation>,
     invocation: Invocation,
 ) -> Result<Running> {
-    let plugin = daemon.plugins.get(&invocation.tool)?.clone();
-    let folder = invocation.root.or_else(|| caller.variable("BERTH_SITE_PATH").map(Into::into));
-    let target = Target::Around(caller.folder.join(folder.unwrap_or_default()));
-    Call::outermost(daemon, plugin, caller, conversation, target)
-        .dispatch(invocation.arguments, true)
+    let Invocation { tool, mut arguments, root, from_shell, .. } = invocation;
+    let plugin = resolve(daemon, &tool, &mut arguments)?;
+    let target = Target::Around(root.unwrap_or_else(|| caller.place()));
+    Call { from_shell, ..Call::outermost(daemon, plugin, caller, conversation, target) }
+        .dispatch(arguments, true)
+}
+
+/// The plugin behind a tool. Where the tool is a single action, that joins the arguments.
+fn resolve(daemon: &Daemon, tool: &str, arguments: &mut Map<String, Value>) -> Result<Arc<Plugin>> {
+    let catalog = daemon.plugins.current();
+    let (plugin, action) = catalog.resolve(tool)?;
+    arguments.extend(action.map(|action| ("action".to_owned(), action.name.as_str().into())));
+    Ok(plugin.clone())
+}
+
+/// Asks a plugin that is being installed for its actions.
+pub async fn describe(daemon: &'static Daemon, plugin: Arc<Plugin>) -> Result<String> {
+    runtime::describe(Call::unattended(daemon, plugin, Target::None)).await
 }
 
 /// Has a plugin handle an event.
@@ -87,16 +105,10 @@ pub async fn deliver(
     depth: u8,
 ) -> Result<()> {
     let target = root.map_or(Target::None, Target::Folder);
-    let call = Call::outermost(
-        daemon,
-        plugin,
-        daemon.environment.clone(),
-        Conversation::new(false),
-        target,
-    );
+    let call = Call::unattended(daemon, plugin, target);
     let call = Call { title: format!("{} {}", call.plugin.name(), event.name), depth, ..call };
     call.admit().await?;
-    runtime::handle(call, event).await
+    runtime::handle(call, event, LONGEST_EVENT).await
 }
 
 impl Call {
@@ -117,35 +129,88 @@ impl Call {
             chain: new_chain(),
             depth: 0,
             confirmed: false,
+            from_shell: false,
             target,
             root,
         }
     }
 
+    fn unattended(daemon: &'static Daemon, plugin: Arc<Plugin>, target: Target) -> Self {
+        Self::outermost(
+            daemon,
+            plugin,
+            daemon.environment.clone(),
+            Conversation::new(false),
+            target,
+        )
+    }
+
+    /// A call that this one makes, on the same project.
+    fn inner(&self, plugin: Arc<Plugin>) -> Self {
+        let target = self
+            .root
+            .get()
+            .map_or_else(|| self.target.clone(), |root| Target::Folder(root.clone()));
+        let inner = Self::outermost(
+            self.daemon,
+            plugin,
+            self.caller.clone(),
+            self.conversation.clone(),
+            target,
+        );
+        Self {
+            title: self.title.clone(),
+            chain: self.chain,
+            depth: self.depth + 1,
+            confirmed: self.confirmed,
+            ..inner
+        }
+    }
+
+    /// Whether the user's own shell asked for exactly this, rather than an assistant or a plugin.
+    pub fn is_typed_in_a_shell(&self) -> bool {
+        self.from_shell && self.plugin.is_built_in()
+    }
+
+    /// Asks the plugins that provide one of this plugin's extension points.
+    pub async fn gather(&self, point: &str, arguments: &str) -> Vec<(String, Result<Json>)> {
+        let point = format!("{}.{point}", self.plugin.name());
+        let catalog = self.daemon.plugins.current();
+        let providers = catalog
+            .all()
+            .filter_map(|plugin| Some((plugin, plugin.manifest.provides.get(&point)?)));
+        let answers =
+            providers.filter(|(plugin, _)| self.is_open_to(plugin)).map(|(plugin, action)| {
+                let call = Self {
+                    conversation: Conversation::new(false),
+                    confirmed: false,
+                    ..self.inner(plugin.clone())
+                };
+                call.run(action.clone(), arguments.into(), LONGEST_CONTRIBUTION)
+                    .map(|answer| (plugin.name().to_owned(), answer))
+            });
+        futures_util::future::join_all(answers.collect::<Vec<_>>()).await
+    }
+
+    /// A plugin that a project carries works on that project alone.
+    pub fn is_open_to(&self, plugin: &Plugin) -> bool {
+        plugin
+            .project()
+            .is_none_or(|root| self.find_project().is_ok_and(|project| project.root == root))
+    }
+
     /// Calls another tool for this call's plugin.
-    pub async fn call_tool(&self, tool: &str, arguments: Map<String, Value>) -> Result<Json> {
-        let action = arguments.get("action").and_then(Value::as_str).unwrap_or_default();
+    pub async fn call_tool(&self, tool: &str, mut arguments: Map<String, Value>) -> Result<Json> {
+        let plugin = resolve(self.daemon, tool, &mut arguments)?;
+        let (tool, action) =
+            (plugin.name(), arguments.get("action").and_then(Value::as_str).unwrap_or_default());
         let granted = |name: &str| self.grants().tools.iter().any(|granted| granted == name);
         let relays = granted("*");
         self.require(
             relays || granted(&format!("{tool}.*")) || granted(&format!("{tool}.{action}")),
             || (format!("call `{tool} {action}`"), format!("tools = [\"{tool}.{action}\"]")),
         )?;
-        let inner = Self {
-            daemon: self.daemon,
-            plugin: self.daemon.plugins.get(tool)?.clone(),
-            caller: self.caller.clone(),
-            conversation: self.conversation.clone(),
-            title: self.title.clone(),
-            chain: self.chain,
-            depth: self.depth + 1,
-            confirmed: self.confirmed,
-            target: self
-                .root
-                .get()
-                .map_or_else(|| self.target.clone(), |root| Target::Folder(root.clone())),
-            root: OnceLock::new(),
-        };
+        let inner = self.inner(plugin);
         let running = inner.dispatch(arguments, relays)?;
         if running.detach {
             self.daemon.jobs.adopt(self.daemon, running)
@@ -233,10 +298,14 @@ impl Call {
                 "calls nest {DEEPEST} deep at most, and `{name}` went deeper"
             )));
         }
-        match self.plugin.grants_to_approve() {
-            Some((subject, question)) => {
-                consents::require(self, "plugin", &subject, &question).await
-            }
+        if let Some(root) = self.plugin.project().filter(|_| !self.is_open_to(&self.plugin)) {
+            let (name, root) = (self.plugin.name(), root.display());
+            return Err(ErrorKind::Denied.because(format_args!(
+                "the plugin `{name}` works only on {root}, which carries it"
+            )));
+        }
+        match self.plugin.approval() {
+            Some(approval) => consents::obtain(self, &approval).await,
             None => Ok(()),
         }
     }
@@ -301,6 +370,17 @@ impl Call {
         }
         self.root.get_or_init(|| project.root.clone());
         Ok(project)
+    }
+
+    /// Creates the folder that the call's `path` names.
+    pub fn create_project(&self) -> Result<()> {
+        let Target::Folder(folder) = &self.target else { return Ok(()) };
+        let real = resolve_links(folder).context(folder.display())?;
+        if self.daemon.home.holds(&real) {
+            return Err(ErrorKind::Denied
+                .because(format_args!("{} is in Berth's own folders", folder.display())));
+        }
+        std::fs::create_dir_all(real).context(format_args!("creating {}", folder.display()))
     }
 
     /// The project that the call names, whether or not it may be used.

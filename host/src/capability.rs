@@ -9,6 +9,7 @@ mod fs;
 mod http;
 mod jobs;
 mod place;
+mod plugins;
 mod process;
 mod projects;
 mod reader;
@@ -17,6 +18,7 @@ mod tools;
 
 use wasmtime::component::ResourceTableError;
 
+pub use self::place::resolve_links;
 pub use self::reader::Reader;
 use crate::error::{Error, ErrorKind};
 

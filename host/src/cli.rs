@@ -1,5 +1,6 @@
 //! The command line. Its own commands are here; the tools' come from their descriptions.
 
+mod build;
 mod run;
 mod tools;
 
@@ -14,7 +15,7 @@ use self::run::Printer;
 use crate::client::Client;
 use crate::error::{Context, ErrorKind, Result};
 use crate::home::Home;
-use crate::plugin::{Registry, help};
+use crate::plugin::{Catalog, Record, help};
 use crate::protocol::{Request, Status};
 use crate::runtime::cache;
 
@@ -43,10 +44,25 @@ enum Command {
     /// Control the background process. It starts by itself when it is needed.
     #[command(subcommand)]
     Daemon(DaemonCommand),
+    /// Make, install and remove your own plugins.
+    #[command(subcommand)]
+    Plugin(PluginCommand),
     /// Print the reference of the built-in tools, in Markdown.
     Reference,
     #[command(name = cache::COMMAND, hide = true)]
     Compile { file: PathBuf },
+}
+
+#[derive(Subcommand)]
+enum PluginCommand {
+    /// Build a plugin's source into its plugin.wasm.
+    Build {
+        #[arg(default_value = ".")]
+        folder: PathBuf,
+        /// Build and install it again whenever a file changes.
+        #[arg(long)]
+        watch: bool,
+    },
 }
 
 #[derive(Subcommand)]
@@ -70,10 +86,7 @@ pub fn main() -> ExitCode {
 fn execute(arguments: Vec<OsString>, printer: &mut Printer) -> Result<ExitCode> {
     // The plugins' descriptions are read only for a command that is not one of ours.
     let Ok(cli) = Cli::try_parse_from(&arguments) else {
-        let home = Home::find()?;
-        let (invocation, json) = tools::parse(Cli::command(), &Registry::load(&home), arguments);
-        printer.json = json;
-        return block_on(run::call(Client::new(home), invocation, printer));
+        return block_on(call_tool(arguments, printer));
     };
     printer.json = cli.json;
 
@@ -111,8 +124,12 @@ fn execute(arguments: Vec<OsString>, printer: &mut Printer) -> Result<ExitCode> 
                 |()| ExitCode::SUCCESS,
             ));
         }
+        Command::Plugin(PluginCommand::Build { folder, watch: false }) => build::once(&folder)?,
+        Command::Plugin(PluginCommand::Build { folder, watch: true }) => {
+            build::watch(&folder, printer)?
+        }
         Command::Reference => {
-            run::print(help::reference(&Registry::load(&Home::find()?)).trim_end());
+            run::print(help::reference().trim_end());
             return Ok(ExitCode::SUCCESS);
         }
         Command::Compile { file } => {
@@ -126,6 +143,34 @@ fn execute(arguments: Vec<OsString>, printer: &mut Printer) -> Result<ExitCode> 
         }
     };
     Ok(printer.success(&result))
+}
+
+async fn call_tool(arguments: Vec<OsString>, printer: &mut Printer) -> Result<ExitCode> {
+    let (client, mut catalog) = (Client::new(Home::find()?), Catalog::built_in());
+    let mut words = arguments.iter().skip(1).filter_map(|word| word.to_str());
+    printer.json = words.clone().any(|word| word == "--json");
+    // Only the daemon knows users' plugins.
+    if let Some(tool) =
+        words.find(|word| !word.starts_with('-')).filter(|word| !is_command(&catalog, word))
+    {
+        for record in
+            client.request::<Vec<Record>>(Request::Installed { tool: tool.into() }).await?
+        {
+            catalog.add(tool, record.into_plugin(client.home()));
+        }
+    }
+    let (invocation, json) = tools::parse(Cli::command(), &catalog, arguments);
+    printer.json = json;
+    run::call(client, invocation, printer).await
+}
+
+/// Whether `berth <word>` means something without any user's plugin.
+pub fn is_command(catalog: &Catalog, word: &str) -> bool {
+    let mut built_in = catalog.all().filter(|plugin| plugin.is_built_in());
+    Command::has_subcommand(word)
+        || built_in.any(|plugin| {
+            plugin.name() == word || plugin.manifest.shortcuts.iter().any(|name| name == word)
+        })
 }
 
 fn running(status: &Status) -> Value {

@@ -9,7 +9,7 @@ use std::time::Duration;
 use serde::de::DeserializeOwned;
 use tokio::io::AsyncReadExt;
 use tokio::net::UnixStream;
-use tokio::sync::Mutex;
+use tokio::sync::{Mutex, watch};
 use tokio::time::{Instant, sleep};
 
 use self::connection::Connection;
@@ -17,6 +17,7 @@ pub use self::connection::Exchange;
 use crate::error::{Context, ErrorKind, Result};
 use crate::home::Home;
 use crate::protocol::{Build, Caller, Request, Status};
+use crate::util::OnDrop;
 
 /// How long it may take to get a daemon that answers, a wedged one's removal included.
 const PATIENCE: Duration = Duration::from_secs(30);
@@ -24,11 +25,21 @@ const PATIENCE: Duration = Duration::from_secs(30);
 pub struct Client {
     home: Home,
     connection: Mutex<Option<Arc<Connection>>>,
+    tools_changed: watch::Sender<()>,
 }
 
 impl Client {
     pub fn new(home: Home) -> Self {
-        Self { home, connection: Mutex::default() }
+        Self { home, connection: Mutex::default(), tools_changed: watch::Sender::new(()) }
+    }
+
+    pub fn home(&self) -> &Home {
+        &self.home
+    }
+
+    /// Is told whenever the list of tools may have changed.
+    pub fn watch_tools(&self) -> watch::Receiver<()> {
+        self.tools_changed.subscribe()
     }
 
     /// Sends a request, once: if the daemon dies before it answers, the exchange fails.
@@ -60,6 +71,11 @@ impl Client {
         if let Some(connection) = slot.as_ref().filter(|connection| connection.is_open()) {
             return Ok(connection.clone());
         }
+        // Whatever changed while there was no connection went unheard.
+        let _announce = slot.take().map(|_| {
+            let tools_changed = self.tools_changed.clone();
+            OnDrop::new(move || tools_changed.send_replace(()))
+        });
         let deadline = Instant::now() + PATIENCE;
         let mut started = false;
         while Instant::now() < deadline {
@@ -92,7 +108,10 @@ impl Client {
     }
 
     async fn greet(&self) -> Option<(Arc<Connection>, Status)> {
-        let connection = Connection::over(UnixStream::connect(self.home.socket()).await.ok()?);
+        let connection = Connection::over(
+            UnixStream::connect(self.home.socket()).await.ok()?,
+            self.tools_changed.clone(),
+        );
         let status = connection.send(Request::Hello(Caller::this_process())).answer().await.ok()?;
         Some((connection, status))
     }

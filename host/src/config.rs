@@ -7,7 +7,7 @@ use serde::Deserialize;
 use crate::error::{Context, ErrorKind, Result};
 use crate::home::Home;
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
     /// Kinds of consent that are given without asking.
@@ -22,6 +22,8 @@ pub struct Config {
     pub http_port: Option<u16>,
     /// A plugin call's CPU budget.
     pub cpu_seconds: Option<u64>,
+    /// Values that plugins may be granted by name.
+    pub secrets: BTreeMap<String, String>,
     /// Each plugin's own settings.
     pub plugins: BTreeMap<String, toml::Table>,
 }
@@ -31,8 +33,12 @@ impl Config {
         let file = home.config_file();
         match std::fs::read_to_string(&file).context(format_args!("reading {}", file.display())) {
             Ok(text) => toml::from_str(&text).map_err(|error| {
+                // The error's own text quotes the line, which may hold a secret.
+                let before =
+                    error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
+                let line = before.matches('\n').count() + 1;
                 ErrorKind::Invalid
-                    .because(format_args!("{}: {error}", file.display()))
+                    .because(format_args!("{}, line {line}: {}", file.display(), error.message()))
                     .fix("Correct that line; no restart is needed.")
             }),
             Err(error) if error.kind == ErrorKind::NotFound => Ok(Self::default()),

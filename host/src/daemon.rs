@@ -6,6 +6,7 @@ pub mod jobs;
 pub mod locks;
 pub mod ports;
 pub mod projects;
+mod requests;
 mod session;
 
 use std::fs::{File, TryLockError};
@@ -122,7 +123,7 @@ async fn serve(daemon: &'static Daemon, log: &File) -> Result<()> {
     rustix::stdio::dup2_stdout(log).map_err(Into::into).context("detaching")?;
 
     tokio::spawn(events::run_timers(daemon));
-    tokio::spawn(daemon.runtime.compile_ahead(daemon.plugins.all()));
+    tokio::spawn(daemon.runtime.compile_ahead(daemon.plugins.current()));
     loop {
         tokio::select! {
             accepted = listener.accept() => match accepted {
@@ -137,7 +138,7 @@ async fn serve(daemon: &'static Daemon, log: &File) -> Result<()> {
         }
     }
     drop(listener);
-    daemon.supervisor.stop_all().await;
+    daemon.supervisor.stop_all("").await;
     Ok(())
 }
 

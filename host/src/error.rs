@@ -22,6 +22,12 @@ impl Error {
         Self { fix: Some(fix.to_string()), ..self }
     }
 
+    /// Puts what was being done in front of the message.
+    #[must_use]
+    pub fn during(self, doing: impl Display) -> Self {
+        Self { message: format!("{doing}: {}", self.message), ..self }
+    }
+
     /// The object that a client gets: the error's own members, then its details.
     pub fn to_json(&self) -> Value {
         let mut object = Map::new();

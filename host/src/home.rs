@@ -92,6 +92,16 @@ impl Home {
         self.cache.join("code")
     }
 
+    pub fn build_cache(&self) -> PathBuf {
+        self.cache.join("build")
+    }
+
+    /// Added to the ports that containers wish for, so that several homes do not compete for them.
+    pub fn port_offset(&self) -> u16 {
+        let is_default = !self.cache.starts_with(&self.data);
+        if is_default { 0 } else { u16::from_str_radix(&self.id[..3], 16).unwrap_or(0) }
+    }
+
     pub fn installed_plugins(&self) -> PathBuf {
         self.data.join("plugins")
     }

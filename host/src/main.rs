@@ -1,5 +1,6 @@
 //! The `berth` binary: the daemon, and the thin clients that reach it.
 
+mod authoring;
 mod call;
 mod capability;
 mod cli;
@@ -19,6 +20,7 @@ mod render;
 mod runtime;
 mod sql;
 mod state;
+mod toolchain;
 mod util;
 mod web;
 

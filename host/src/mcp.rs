@@ -9,9 +9,11 @@ use std::sync::Arc;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
     ListToolsResult, PaginatedRequestParams, ProgressNotificationParam, ProtocolVersion,
-    ServerCapabilities, ServerConfig,
+    ServerCapabilities, ServerConfig, SubscriptionFilter,
 };
-use rmcp::service::{NotificationContext, RequestContext, ServerInitializeError};
+use rmcp::service::{
+    NotificationContext, RequestContext, ServerInitializeError, SubscriptionContext,
+};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 use serde_json::Value;
 
@@ -56,9 +58,11 @@ pub async fn serve(client: Client) -> Result<()> {
 
 impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {
-        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
-            .with_server_info(Implementation::new("berth", env!("CARGO_PKG_VERSION")))
-            .with_instructions(INSTRUCTIONS)
+        ServerConfig::new(
+            ServerCapabilities::builder().enable_tools().enable_tool_list_changed().build(),
+        )
+        .with_server_info(Implementation::new("berth", env!("CARGO_PKG_VERSION")))
+        .with_instructions(INSTRUCTIONS)
     }
 
     async fn list_tools(
@@ -90,7 +94,7 @@ impl ServerHandler for Server {
                         arguments: request.arguments.unwrap_or_default(),
                         root,
                         can_ask: questions::can_ask(&context),
-                        patient: false,
+                        from_shell: false,
                     };
                     match self.client.send(Request::Call(invocation)).await {
                         Ok(exchange) => exchange,
@@ -106,6 +110,31 @@ impl ServerHandler for Server {
             .run_until_cancelled(call)
             .await
             .unwrap_or_else(|| Err(ErrorData::internal_error("cancelled", None)))
+    }
+
+    /// Only the older revisions have this notification, and they hear of changes unasked.
+    async fn on_initialized(&self, context: NotificationContext<RoleServer>) {
+        let mut tools = self.client.watch_tools();
+        tokio::spawn(async move {
+            while tools.changed().await.is_ok()
+                && context.peer.notify_tool_list_changed().await.is_ok()
+            {}
+        });
+    }
+
+    fn accepted_subscription_filter(&self, _: &SubscriptionFilter) -> Option<SubscriptionFilter> {
+        Some(SubscriptionFilter::builder().tools_list_changed().build())
+    }
+
+    async fn listen(&self, context: SubscriptionContext) -> Result<(), ErrorData> {
+        let mut tools = self.client.watch_tools();
+        let announce = async {
+            while tools.changed().await.is_ok()
+                && context.sink().notify_tool_list_changed().await.is_ok()
+            {}
+        };
+        tokio::select! { () = announce => {} () = context.cancelled() => {} }
+        Ok(())
     }
 
     async fn on_roots_list_changed(&self, _: NotificationContext<RoleServer>) {
@@ -130,6 +159,7 @@ impl Server {
                 Reply::Question(question) => {
                     exchange.respond(questions::ask(context, &question).await)
                 }
+                Reply::ToolsChanged => {}
                 Reply::Progress(message) => {
                     if let Some(token) = context.meta.get_progress_token() {
                         steps += 1.0;

@@ -1,37 +1,100 @@
 //! A plugin as the host knows it before running it: a manifest, its actions and a component.
 
+mod action;
+pub mod carried;
+mod catalog;
+pub mod component;
 pub mod help;
+pub mod install;
 mod manifest;
-mod registry;
+mod record;
 mod schema;
 
 use std::borrow::Cow;
 use std::fmt::Display;
-use std::sync::LazyLock;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
 
-use serde::Deserialize;
-use serde_json::{Map, Value, json};
-use tokio::sync::OnceCell;
+use tokio::sync::{OnceCell, Semaphore};
 
+pub use self::action::{Action, Effect};
+pub use self::catalog::{Catalog, Registry};
 pub use self::manifest::{Grants, Manifest, Mode};
-pub use self::registry::Registry;
-use crate::error::{Error, ErrorKind, Result};
+pub use self::record::Record;
+use crate::daemon::consents::Request;
+use crate::error::{Context, Error, ErrorKind, Result};
 use crate::runtime::Prepared;
+use crate::util::{OnDrop, digest};
+
+const EVENTS_AT_ONCE: usize = 4;
 
 pub struct Plugin {
     pub manifest: Manifest,
     pub actions: Vec<Action>,
-    pub component: Cow<'static, [u8]>,
     /// The component's SHA-256.
     pub digest: String,
-    pub built_in: bool,
+    origin: Origin,
     /// Its machine code, linked, from the first call on.
     pub prepared: OnceCell<Prepared>,
+    /// Turns at handling events, so that a flood of them takes a bounded share of memory.
+    pub background: Arc<Semaphore>,
+    /// Set when another version displaces this one. It tidies up after the last running call.
+    retired: OnceLock<OnDrop>,
+}
+
+enum Origin {
+    Embedded(&'static [u8]),
+    Installed { record: Record, file: PathBuf },
 }
 
 impl Plugin {
+    fn new(manifest: &str, actions: &str, digest: String, origin: Origin) -> Result<Self> {
+        let (manifest, actions) = (Manifest::parse(manifest)?, action::parse(actions)?);
+        let plugin = Self {
+            manifest,
+            actions,
+            digest,
+            origin,
+            prepared: OnceCell::new(),
+            background: Arc::new(Semaphore::new(EVENTS_AT_ONCE)),
+            retired: OnceLock::new(),
+        };
+        if plugin.is_built_in() {
+            schema::check_flat(&plugin.actions)?;
+        }
+        Ok(plugin)
+    }
+
     pub fn name(&self) -> &str {
         &self.manifest.name
+    }
+
+    pub fn is_built_in(&self) -> bool {
+        self.record().is_none()
+    }
+
+    pub fn record(&self) -> Option<&Record> {
+        match &self.origin {
+            Origin::Embedded(_) => None,
+            Origin::Installed { record, .. } => Some(record),
+        }
+    }
+
+    /// The root of the project that carries it, and the only one that it works on.
+    pub fn project(&self) -> Option<&Path> {
+        self.record()?.project.as_deref()
+    }
+
+    pub fn component(&self) -> Result<Cow<'static, [u8]>> {
+        let file = match &self.origin {
+            Origin::Embedded(component) => return Ok(Cow::Borrowed(component)),
+            Origin::Installed { file, .. } => file,
+        };
+        let component = std::fs::read(file).context(file.display())?;
+        if digest(&component) != self.digest {
+            return Err(ErrorKind::Invalid.because(format_args!("{} is damaged", file.display())));
+        }
+        Ok(component.into())
     }
 
     pub fn action(&self, name: &str) -> Result<&Action> {
@@ -41,8 +104,27 @@ impl Plugin {
         })
     }
 
+    /// Its actions, but for those that only serve an extension point.
+    pub fn listed_actions(&self) -> impl Iterator<Item = &Action> {
+        self.actions
+            .iter()
+            .filter(|action| !self.manifest.provides.values().any(|name| *name == action.name))
+    }
+
     pub fn action_names(&self) -> impl Iterator<Item = &str> {
-        self.actions.iter().map(|action| action.name.as_str()).chain([help::ACTION])
+        self.listed_actions().map(|action| action.name.as_str()).chain([help::ACTION])
+    }
+
+    /// A built-in plugin is one MCP tool. Each action of any other is a tool of its own.
+    pub fn tool_names(&self) -> Vec<String> {
+        if self.is_built_in() {
+            return vec![self.name().into()];
+        }
+        self.listed_actions().map(|action| self.tool_name(action)).collect()
+    }
+
+    pub fn tool_name(&self, action: &Action) -> String {
+        format!("{}_{}", self.name(), action.name)
     }
 
     pub fn unknown_action(&self, message: impl Display) -> Error {
@@ -52,105 +134,9 @@ impl Plugin {
             .fix(format_args!("Its actions are {}.", names.join(", ")))
     }
 
-    /// The subject and the question of the consent that this plugin needs to run, if any.
-    pub fn grants_to_approve(&self) -> Option<(String, String)> {
-        if self.built_in {
-            return None;
-        }
-        let requests = self.manifest.in_words();
-        (!requests.is_empty())
-            .then(|| (self.digest.clone(), format!("May it {}?", requests.join("; "))))
-    }
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Deserialize, serde::Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Effect {
-    Read,
-    Write,
-    Destructive,
-}
-
-/// One entry of what a plugin's `describe` answers.
-#[derive(Deserialize)]
-struct Description {
-    name: String,
-    description: String,
-    effect: Effect,
-    input: Value,
-    #[serde(default)]
-    positional: Vec<String>,
-    #[serde(default)]
-    project: bool,
-}
-
-#[derive(Deserialize)]
-#[serde(from = "Description")]
-pub struct Action {
-    pub name: String,
-    pub description: String,
-    pub effect: Effect,
-    /// The schema of each of its own arguments, in the form that every client accepts.
-    pub properties: Map<String, Value>,
-    pub required: Vec<String>,
-    pub positional: Vec<String>,
-    pub project: bool,
-}
-
-impl From<Description> for Action {
-    fn from(
-        Description { name, description, effect, mut input, positional, project }: Description,
-    ) -> Self {
-        schema::normalize(&mut input);
-        let properties =
-            input["properties"].as_object_mut().map(std::mem::take).unwrap_or_default();
-        let required = Vec::deserialize(&input["required"]).unwrap_or_default();
-        Self { name, description, effect, properties, required, positional, project }
-    }
-}
-
-/// The arguments that the host itself takes. The first two need a project.
-static COMMON: LazyLock<[(&str, Value); 4]> = LazyLock::new(|| {
-    [
-        ("site", json!({ "type": "string", "description": "Site name or domain." })),
-        (
-            "path",
-            json!({ "type": "string", "description": "Project folder; default: the client's." }),
-        ),
-        (
-            "confirm",
-            json!({ "type": "boolean", "description": "Go ahead with a download or change." }),
-        ),
-        ("async", json!({ "type": "boolean", "description": "Return a job id at once." })),
-    ]
-});
-
-impl Action {
-    /// The first paragraph of its description, on one line.
-    pub fn summary(&self) -> String {
-        self.description.split("\n\n").next().unwrap_or_default().replace('\n', " ")
-    }
-
-    /// Every argument that it takes and its schema: its own, then the host's.
-    pub fn parameters(&self) -> impl Iterator<Item = (&str, &Value)> {
-        let common = COMMON.iter().skip(if self.project { 0 } else { 2 });
-        let common = common.filter(|(name, _)| !self.properties.contains_key(*name));
-        let own = self.properties.iter().map(|(name, schema)| (name.as_str(), schema));
-        own.chain(common.map(|(name, schema)| (*name, schema)))
-    }
-
-    /// The arguments worth showing: `confirm` and `async` are accepted by a read, to no purpose.
-    pub fn shown_parameters(&self) -> impl Iterator<Item = (&str, &Value)> {
-        self.parameters().filter(|(name, _)| {
-            self.effect != Effect::Read || !matches!(*name, "confirm" | "async")
-        })
-    }
-
-    pub fn parameter(&self, name: &str) -> Option<&Value> {
-        self.parameters().find(|(own, _)| *own == name).map(|(_, schema)| schema)
-    }
-
-    pub fn requires(&self, name: &str) -> bool {
-        self.required.iter().any(|required| required == name)
+    /// What a person must allow before it runs, if anything.
+    pub fn approval(&self) -> Option<Request> {
+        let record = self.record()?;
+        Request::to_run(&self.manifest, &self.digest, record.project.as_deref())
     }
 }

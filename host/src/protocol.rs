@@ -14,6 +14,9 @@ use crate::error::{Error, ErrorFormat, Result};
 
 pub const LARGEST_REQUEST: usize = 16 << 20;
 
+/// The id of frames that answer nothing, and of requests whose answers nobody waits for.
+pub const NO_EXCHANGE: u64 = 0;
+
 /// A JSON object that nobody on the way needs to parse.
 pub type Json = Box<RawValue>;
 
@@ -28,6 +31,14 @@ pub enum Request {
     Status,
     /// The tools, as MCP lists them.
     Tools,
+    /// What the command line needs to know of users' plugins to parse a call of `tool`.
+    Installed {
+        tool: String,
+    },
+    /// Installs a plugin that `berth plugin build --watch` has built.
+    Install {
+        folder: PathBuf,
+    },
     Call(Invocation),
     /// Answers the exchange's [`Reply::Question`].
     Answer(bool),
@@ -48,6 +59,7 @@ pub enum Reply {
     Progress(String),
     Question(Question),
     Finished(Outcome),
+    ToolsChanged,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -89,6 +101,11 @@ impl Caller {
         }
     }
 
+    /// Where its project is looked for.
+    pub fn place(&self) -> PathBuf {
+        self.folder.join(self.variable("BERTH_SITE_PATH").unwrap_or_default())
+    }
+
     /// A variable that is set and not empty.
     pub fn variable(&self, name: &str) -> Option<&str> {
         self.environment.get(name).map(String::as_str).filter(|value| !value.is_empty())
@@ -103,8 +120,8 @@ pub struct Invocation {
     pub root: Option<PathBuf>,
     /// Whether the client can put a [`Question`] to a person.
     pub can_ask: bool,
-    /// Whether the client waits however long it takes, so that the call never becomes a job.
-    pub patient: bool,
+    /// The client is the command line. It waits however long the call takes.
+    pub from_shell: bool,
 }
 
 /// Something to which a person says yes or no.

@@ -32,11 +32,12 @@ use self::cache::Cache;
 use self::limits::{CpuMeter, MemoryLimit, Ticker};
 use crate::call::Call;
 use crate::error::{Error, ErrorKind, Result};
-use crate::plugin::Plugin;
+use crate::plugin::{Catalog, Plugin};
 use crate::util::OnDrop;
 
 /// Streams and connections that one call may hold open.
 const MOST_RESOURCES: usize = 256;
+const LONGEST_DESCRIBE: Duration = Duration::from_secs(10);
 
 /// A component that is compiled and linked, so that an instance takes microseconds.
 pub type Prepared = bindings::PluginPre<Instance>;
@@ -50,6 +51,8 @@ pub struct Instance {
     pub cpu: Arc<CpuMeter>,
     /// Lines that it has written to the daemon's log.
     pub logged: u32,
+    /// The last error among them, which explains a trap that follows.
+    pub last_error: Option<String>,
     memory: MemoryLimit,
     /// Made on first use: most plugins import no WASI.
     wasi: Option<WasiCtx>,
@@ -92,14 +95,18 @@ impl Runtime {
     }
 
     /// Fills the cache, so that a first call finds its machine code there.
-    pub async fn compile_ahead(&self, plugins: impl Iterator<Item = &Arc<Plugin>>) {
+    pub async fn compile_ahead(&self, catalog: Arc<Catalog>) {
         // The client that started the daemon is about to list its tools.
         tokio::time::sleep(Duration::from_millis(50)).await;
-        for plugin in plugins {
+        for plugin in catalog.all() {
             if let Err(error) = self.cache.fill(self.linked().0.engine(), plugin).await {
                 tracing::warn!("compiling `{}`: {error:#}", plugin.name());
             }
         }
+    }
+
+    pub fn code_file(&self, digest: &str) -> PathBuf {
+        self.cache.file(self.linked().0.engine(), digest)
     }
 
     async fn prepare<'a>(&self, plugin: &'a Plugin) -> Result<&'a Prepared> {
@@ -116,88 +123,92 @@ impl Runtime {
 
 /// Runs an action for at most `limit`.
 pub async fn call(call: Call, action: &str, arguments: String, limit: Duration) -> Result<String> {
-    let mut sandbox = Sandbox::new(call).await?;
-    let (store, prepared) = (&mut sandbox.store, &sandbox.prepared);
-    let work = async { guest(prepared, store).await?.call_call(store, action, &arguments).await };
-    sandbox.limits.enforce(limit, work).await
+    let prepared = call.daemon.runtime.prepare(&call.plugin).await?.clone();
+    let work = async |guest: Guest, store: &mut Store<Instance>| {
+        guest.call_call(store, action, &arguments).await
+    };
+    run(call, prepared, limit, work).await?
 }
 
-pub async fn handle(call: Call, event: Event) -> Result<()> {
-    let mut sandbox = Sandbox::new(call).await?;
-    let (store, prepared) = (&mut sandbox.store, &sandbox.prepared);
-    let work = async { guest(prepared, store).await?.call_handle(store, &event).await };
-    sandbox.limits.enforce(Duration::MAX, work).await
+pub async fn handle(call: Call, event: Event, limit: Duration) -> Result<()> {
+    let prepared = call.daemon.runtime.prepare(&call.plugin).await?.clone();
+    let work =
+        async |guest: Guest, store: &mut Store<Instance>| guest.call_handle(store, &event).await;
+    run(call, prepared, limit, work).await?
 }
 
-async fn guest(prepared: &Prepared, store: &mut Store<Instance>) -> wasmtime::Result<Guest> {
-    Ok(prepared.instantiate_async(store).await?.berth_plugin_guest().clone())
+/// Asks a plugin for its actions. Nobody has allowed its grants yet, so every capability traps.
+pub async fn describe(call: Call) -> Result<String> {
+    let component = call.daemon.runtime.prepare(&call.plugin).await?.instance_pre().component();
+    let link = || {
+        let mut linker = Linker::new(component.engine());
+        linker.allow_shadowing(true).define_unknown_imports_as_traps(component)?;
+        wasmtime_wasi::p2::add_to_linker_async(&mut linker)?;
+        Prepared::new(linker.instantiate_pre(component)?)
+    };
+    let powerless =
+        link().map_err(|error| ErrorKind::Invalid.because(format_args!("{error:#}")))?;
+    let work = async |guest: Guest, store: &mut Store<Instance>| guest.call_describe(store).await;
+    run(call, powerless, LONGEST_DESCRIBE, work).await
 }
 
-struct Sandbox {
-    store: Store<Instance>,
+/// Does `work` with a fresh instance, within the limits.
+async fn run<T>(
+    call: Call,
     prepared: Prepared,
-    limits: Limits,
-}
+    limit: Duration,
+    work: impl AsyncFnOnce(Guest, &mut Store<Instance>) -> wasmtime::Result<T>,
+) -> Result<T> {
+    let (linker, ticker) = call.daemon.runtime.linked();
+    let cpu = Arc::new(CpuMeter::new(call.daemon));
+    let mut store = Store::new(linker.engine(), Instance::new(call, cpu.clone()));
+    store.limiter(|instance| &mut instance.memory);
+    store.set_epoch_deadline(1);
+    // At each tick, a busy plugin lets other calls run and has its CPU time counted.
+    store.epoch_deadline_callback(|_| {
+        Ok(UpdateDeadline::YieldCustom(1, Box::pin(tokio::task::yield_now())))
+    });
 
-struct Limits {
-    plugin: Arc<Plugin>,
-    ticker: &'static Ticker,
-    cpu: Arc<CpuMeter>,
-}
-
-impl Sandbox {
-    async fn new(call: Call) -> Result<Self> {
-        let (daemon, plugin) = (call.daemon, call.plugin.clone());
-        let prepared = daemon.runtime.prepare(&plugin).await?.clone();
-        let (linker, ticker) = daemon.runtime.linked();
-        let cpu = Arc::new(CpuMeter::new(daemon));
-        let mut resources = ResourceTable::new();
-        resources.set_max_capacity(MOST_RESOURCES);
-        let memory = MemoryLimit::default();
-        let instance = Instance {
-            call,
-            resources,
-            held: Vec::new(),
-            cpu: cpu.clone(),
-            logged: 0,
-            memory,
-            wasi: None,
-        };
-
-        let mut store = Store::new(linker.engine(), instance);
-        store.limiter(|instance| &mut instance.memory);
-        store.set_epoch_deadline(1);
-        // At each tick, a busy plugin lets other calls run and has its CPU time counted.
-        store.epoch_deadline_callback(|_| {
-            Ok(UpdateDeadline::YieldCustom(1, Box::pin(tokio::task::yield_now())))
-        });
-        Ok(Self { store, prepared, limits: Limits { plugin, ticker, cpu } })
-    }
-}
-
-impl Limits {
-    async fn enforce<T>(
-        &self,
-        limit: Duration,
-        work: impl Future<Output = wasmtime::Result<Result<T>>>,
-    ) -> Result<T> {
-        let name = self.plugin.name();
-        match tokio::time::timeout(limit, self.cpu.meter(self.ticker, work)).await {
-            Ok(Ok(result)) => result,
-            Ok(Err(trap)) => Err(blame(name, &trap)),
-            Err(_) => Err(ErrorKind::Timeout
-                .because(format_args!("`{name}` gave no answer in {} s", limit.as_secs()))),
+    let instance = async {
+        let guest = prepared.instantiate_async(&mut store).await?.berth_plugin_guest().clone();
+        work(guest, &mut store).await
+    };
+    match tokio::time::timeout(limit, cpu.meter(ticker, instance)).await {
+        Ok(result) => result.map_err(|trap| store.data().blame(&trap)),
+        Err(_) => {
+            let (name, seconds) = (store.data().call.plugin.name(), limit.as_secs());
+            Err(ErrorKind::Timeout.because(format_args!("`{name}` gave no answer in {seconds} s")))
         }
     }
 }
 
-fn blame(plugin: &str, trap: &wasmtime::Error) -> Error {
-    if let Some(exceeded) = trap.downcast_ref::<limits::Exceeded>() {
-        return ErrorKind::Limit
-            .because(format_args!("the plugin `{plugin}` was stopped: {exceeded}"));
+impl Instance {
+    fn new(call: Call, cpu: Arc<CpuMeter>) -> Self {
+        let mut resources = ResourceTable::new();
+        resources.set_max_capacity(MOST_RESOURCES);
+        let memory = MemoryLimit::default();
+        Self {
+            call,
+            resources,
+            held: Vec::new(),
+            cpu,
+            logged: 0,
+            last_error: None,
+            memory,
+            wasi: None,
+        }
     }
-    tracing::warn!("the plugin `{plugin}` crashed: {trap:?}");
-    ErrorKind::Failed
-        .because(format_args!("the plugin `{plugin}` crashed: {}", trap.root_cause()))
-        .fix("This is a fault in that plugin. The daemon's log has its backtrace.")
+
+    fn blame(&self, trap: &wasmtime::Error) -> Error {
+        let plugin = self.call.plugin.name();
+        if let Some(exceeded) = trap.downcast_ref::<limits::Exceeded>() {
+            return ErrorKind::Limit
+                .because(format_args!("the plugin `{plugin}` was stopped: {exceeded}"));
+        }
+        tracing::warn!("the plugin `{plugin}` crashed: {trap:?}");
+        let logged = self.last_error.as_ref().map(|error| format!("{error}; ")).unwrap_or_default();
+        ErrorKind::Failed
+            .because(format_args!("the plugin `{plugin}` crashed: {logged}{}", trap.root_cause()))
+            .fix("This is a fault in that plugin. The daemon's log has its backtrace.")
+    }
 }

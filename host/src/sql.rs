@@ -99,15 +99,13 @@ impl Driver {
             }
         };
         let opened = tokio::time::timeout(LONGEST_CONNECT, open).await;
-        opened.unwrap_or_else(|_| Err(ErrorKind::Unavailable.because("no answer"))).map_err(
-            |error| Error {
-                message: format!(
-                    "connecting to the database at {}:{}: {}",
-                    server.host, server.port, error.message
-                ),
-                ..error
-            },
-        )
+        let opened = opened.unwrap_or_else(|_| Err(ErrorKind::Unavailable.because("no answer")));
+        opened.map_err(|error| {
+            error.during(format_args!(
+                "connecting to the database at {}:{}",
+                server.host, server.port
+            ))
+        })
     }
 }
 

@@ -97,3 +97,13 @@ pub fn open_regular_file(
     }
     Ok(file)
 }
+
+/// Replaces one of Berth's own files so that a crash leaves the old or the new.
+pub fn write_atomically(file: &std::path::Path, contents: &[u8]) -> std::io::Result<()> {
+    let folder = file.with_file_name("");
+    std::fs::create_dir_all(&folder)?;
+    let mut temporary = tempfile::NamedTempFile::new_in(folder)?;
+    std::io::Write::write_all(&mut temporary, contents)?;
+    temporary.as_file().sync_all()?;
+    Ok(temporary.persist(file).map(drop)?)
+}

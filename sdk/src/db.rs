@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-use crate::Result;
 use crate::bindings::berth::plugin::db as host;
 pub use crate::bindings::berth::plugin::db::{Access, Address, Protocol, Rows, Server, Value};
 use crate::context::milliseconds;
+use crate::{Error, Place, Result, json, tools};
 
 /// An open connection, which closes when it is dropped.
 #[derive(Debug)]
@@ -14,6 +14,59 @@ pub struct Connection(host::Connection);
 /// Connects. With [`Access::Read`], the database itself refuses every write.
 pub fn connect(address: &Address, access: Access) -> Result<Connection> {
     host::connect(address, access).map(Connection)
+}
+
+/// Connects to the database that the app's own settings name, and says which protocol it speaks:
+/// nothing for SQLite.
+///
+/// This needs `tools = ["env.database"]` beside the `database` grant, and for SQLite a `files`
+/// grant that covers the file.
+pub fn connect_to_site(access: Access) -> Result<(Connection, Option<Protocol>)> {
+    #[derive(serde::Deserialize)]
+    struct Answer {
+        database: Option<Database>,
+    }
+    #[derive(serde::Deserialize)]
+    #[serde(rename_all = "lowercase")]
+    enum Database {
+        Server {
+            family: String,
+            host: String,
+            port: u16,
+            user: String,
+            password: String,
+            database: String,
+        },
+        Sqlite {
+            file: String,
+        },
+    }
+
+    let (address, protocol) = match tools::call::<Answer>("env", "database", json!({}))?.database {
+        None => {
+            return Err(Error::not_found("the app's settings name no database")
+                .fix("Run `site up` or `db set`."));
+        }
+        Some(Database::Sqlite { file }) if file.starts_with('/') => {
+            (Address::Sqlite(Place::Host(file)), None)
+        }
+        Some(Database::Sqlite { file }) => (Address::Sqlite(Place::Project(file)), None),
+        Some(Database::Server { family, host, port, user, password, database }) => {
+            let protocol = if family == "postgres" { Protocol::Postgres } else { Protocol::Mysql };
+            (
+                Address::Server(Server {
+                    protocol,
+                    host,
+                    port,
+                    user,
+                    password,
+                    database: Some(database),
+                }),
+                Some(protocol),
+            )
+        }
+    };
+    Ok((connect(&address, access)?, protocol))
 }
 
 impl Connection {

@@ -31,6 +31,7 @@ mod event;
 pub mod fs;
 pub mod http;
 pub mod jobs;
+pub mod plugins;
 #[doc(hidden)]
 pub mod private;
 pub mod process;

@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 pub use {schemars, serde};
 
 use crate::bindings::exports::berth::plugin::guest;
-use crate::{Error, Event, Result, Value, json};
+use crate::{Error, Event, Result, Value, context, json};
 
 pub mod bindings {
     pub use crate::bindings::*;
@@ -48,6 +48,7 @@ impl<P: Plugin> guest::Guest for P {
     }
 
     fn call(action: String, arguments: String) -> Result<String> {
+        report_panics();
         match P::ACTIONS.iter().find(|entry| entry.name == action) {
             Some(entry) => (entry.call)(&arguments),
             None => Err(Error::invalid(format!("there is no action `{action}`"))),
@@ -55,7 +56,17 @@ impl<P: Plugin> guest::Guest for P {
     }
 
     fn handle(event: guest::Event) -> Result<()> {
+        report_panics();
         P::ON_EVENT(Event { name: event.name, payload: serde_json::from_str(&event.payload)? })
+    }
+}
+
+/// A panic is only a trap to the host, which shows the last error that was logged beside it.
+fn report_panics() {
+    if cfg!(target_arch = "wasm32") {
+        std::panic::set_hook(Box::new(|panic| {
+            context::log(context::Level::Error, &panic.to_string())
+        }));
     }
 }
 

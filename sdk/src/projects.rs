@@ -21,6 +21,16 @@ impl Subject for Project {
     }
 }
 
+/// The call's project, whose folder is created if the one that `path` names is missing.
+#[derive(Debug)]
+pub struct NewFolder(pub Project);
+
+impl Subject for NewFolder {
+    fn current() -> Result<Self> {
+        host::create().and_then(|()| current()).map(Self)
+    }
+}
+
 impl Project {
     /// The object that the project was registered with.
     pub fn attributes<T: DeserializeOwned>(&self) -> Result<T> {

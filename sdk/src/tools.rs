@@ -24,6 +24,15 @@ pub fn forward<T: DeserializeOwned>(tool: &str, arguments: &Value) -> Result<T> 
     Ok(serde_json::from_str(&host::call(tool, &arguments.to_string())?)?)
 }
 
+/// The answers of the plugins that provide this plugin's extension `point`, each with its name.
+pub fn gather<T: DeserializeOwned>(point: &str, arguments: Value) -> Vec<(String, Result<T>)> {
+    let decode = |answer: Result<String>| Ok(serde_json::from_str(&answer?)?);
+    host::gather(point, &arguments.to_string())
+        .into_iter()
+        .map(|(plugin, answer)| (plugin, decode(answer)))
+        .collect()
+}
+
 /// Sends the event `<plugin>.<name>` to the plugins that listen for it, without waiting.
 pub fn emit(name: &str, payload: &Value) {
     host::emit(name, &payload.to_string());

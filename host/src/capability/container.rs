@@ -219,7 +219,7 @@ async fn blueprint(call: &Call, engine: &Engine, spec: Spec) -> Result<Blueprint
     if let Some(hostname) = &spec.hostname {
         check_name("host name", hostname)?;
         // Whoever has a service's name gets the passwords that apps send to it.
-        if !call.plugin.built_in && !hostname.starts_with(&format!("{plugin}-")) {
+        if !call.plugin.is_built_in() && !hostname.starts_with(&format!("{plugin}-")) {
             return Err(ErrorKind::Denied
                 .because(format_args!("the host name {hostname} does not start with {plugin}-")));
         }
@@ -247,7 +247,7 @@ async fn blueprint(call: &Call, engine: &Engine, spec: Spec) -> Result<Blueprint
                     &name,
                     container,
                     spec.hostname.as_deref(),
-                    host..=u16::MAX,
+                    host.saturating_add(call.daemon.home.port_offset())..=u16::MAX,
                 )?;
                 listener.local_addr().context("choosing a port")?.port()
             }

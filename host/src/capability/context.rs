@@ -33,6 +33,21 @@ impl wit::context::Host for Instance {
         Ok(self.call.caller.variable(&name).map(Into::into))
     }
 
+    async fn secret(&mut self, name: String) -> Result<String> {
+        let (call, home) = (&self.call, &self.call.daemon.home);
+        call.require(call.grants().secrets.contains(&name), || {
+            (format!("read the secret {name}"), format!("secrets = [\"{name}\"]"))
+        })?;
+        call.daemon.config()?.secrets.remove(&name).ok_or_else(|| {
+            ErrorKind::NotFound.because(format_args!("the secret {name} is not set")).fix(
+                format_args!(
+                    "The user must add it under [secrets] in {}.",
+                    home.config_file().display()
+                ),
+            )
+        })
+    }
+
     async fn progress(&mut self, message: String) {
         self.call.conversation.progress(message);
     }
@@ -43,12 +58,16 @@ impl wit::context::Host for Instance {
             return;
         }
         let plugin = self.call.plugin.name();
-        let message = message[..message.floor_char_boundary(LONGEST_TEXT)].escape_debug();
+        let text = &message[..message.floor_char_boundary(LONGEST_TEXT)];
+        let message = text.escape_debug();
         match level {
             Level::Debug => tracing::debug!("{plugin}: {message}"),
             Level::Info => tracing::info!("{plugin}: {message}"),
             Level::Warn => tracing::warn!("{plugin}: {message}"),
-            Level::Error => tracing::error!("{plugin}: {message}"),
+            Level::Error => {
+                tracing::error!("{plugin}: {message}");
+                self.last_error = Some(text.replace('\n', " "));
+            }
         }
     }
 
@@ -69,6 +88,10 @@ impl wit::context::Host for Instance {
             );
         }
         readable(&name)?;
+        // Otherwise any plugin could hold up every site.
+        let plugin = &self.call.plugin;
+        let name =
+            if plugin.is_built_in() { name } else { format!("{name} of `{}`", plugin.name()) };
         self.held.push(self.call.daemon.locks.take(&self.call, name).await?);
         Ok(())
     }

@@ -60,6 +60,11 @@ async fn route(call: &Call, server: Server, mode: Mode) -> Result<Server> {
                 "Write to {database} as {user} on {host}:{port}? Berth does not manage that server, and cannot undo changes there."
             );
             consents::require(call, "external-database", "", &question).await?;
+        } else if !call.plugin.is_built_in() {
+            let question = format!(
+                "Connect to {host:?}, port {port}? Berth does not manage that database server."
+            );
+            consents::require(call, "database-server", "", &question).await?;
         }
         return Ok(server);
     };

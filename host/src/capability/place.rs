@@ -63,6 +63,9 @@ impl Place {
 
 pub async fn locate(call: &Call, place: &Place, mode: Mode, extent: Extent) -> Result<Located> {
     let (home, plugin, text) = (&call.daemon.home, call.plugin.name(), place.text());
+    call.require(!place.is_own() || call.grants().files.own, || {
+        ("keep files of its own".into(), "files.own = true".into())
+    })?;
     let base = match place {
         Place::Project(_) => call.project().await?.root.clone(),
         Place::Data(_) => private_folder(&home.plugin_data(plugin))?,
@@ -75,9 +78,9 @@ pub async fn locate(call: &Call, place: &Place, mode: Mode, extent: Extent) -> R
     };
     let real = match (extent, named.parent(), named.file_name()) {
         (Extent::Entry, Some(parent), Some(name)) if named != base => {
-            resolve(parent).map(|parent| parent.join(name))
+            resolve_links(parent).map(|parent| parent.join(name))
         }
-        _ => resolve(&named),
+        _ => resolve_links(&named),
     };
     let real = real.context(text)?;
     let Ok(relative) = real.strip_prefix(&base) else {
@@ -161,7 +164,7 @@ fn expand(call: &Call, text: &str) -> Result<PathBuf> {
 }
 
 /// Resolves the links in a path whose end need not exist yet.
-fn resolve(path: &Path) -> io::Result<PathBuf> {
+pub fn resolve_links(path: &Path) -> io::Result<PathBuf> {
     fn follow(path: &Path, links: u32) -> io::Result<PathBuf> {
         let missing = match path.canonicalize() {
             Err(error) if error.kind() == io::ErrorKind::NotFound && links < MOST_LINKS => error,
@@ -194,10 +197,10 @@ mod tests {
         symlink("link/absent", root.join("dangling")).unwrap();
         symlink("loop", root.join("loop")).unwrap();
 
-        assert_eq!(resolve(&root.join("link/a/b")).unwrap(), root.join("real/a/b"));
-        assert_eq!(resolve(&root.join("dangling/c")).unwrap(), root.join("real/absent/c"));
-        assert!(resolve(&root.join("loop")).is_err());
-        assert!(resolve(&root.join("absent/../..")).is_err());
+        assert_eq!(resolve_links(&root.join("link/a/b")).unwrap(), root.join("real/a/b"));
+        assert_eq!(resolve_links(&root.join("dangling/c")).unwrap(), root.join("real/absent/c"));
+        assert!(resolve_links(&root.join("loop")).is_err());
+        assert!(resolve_links(&root.join("absent/../..")).is_err());
     }
 
     #[test]

@@ -12,6 +12,13 @@ impl wit::projects::Host for Instance {
         Ok(describe(&*self.call.project().await?))
     }
 
+    async fn create(&mut self) -> Result<()> {
+        let granted = self.call.grants().files.write.covers("".as_ref());
+        self.call
+            .require(granted, || ("create a project".into(), "files.write = [\"**\"]".into()))?;
+        self.call.create_project()
+    }
+
     async fn all(&mut self) -> Result<Vec<wit::projects::Project>> {
         require(&self.call, Mode::Read)?;
         Ok(self.call.daemon.projects.all().iter().map(|project| describe(project)).collect())

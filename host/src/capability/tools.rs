@@ -7,12 +7,29 @@ const LARGEST_PAYLOAD: usize = 64 << 10;
 
 impl wit::tools::Host for Instance {
     async fn all(&mut self) -> Vec<Tool> {
-        let tools = self.call.daemon.plugins.all().map(|plugin| Tool {
-            name: plugin.name().into(),
-            description: plugin.manifest.description.clone(),
-            actions: plugin.action_names().map(Into::into).collect(),
-        });
-        tools.collect()
+        let mut tools = Vec::new();
+        for plugin in self.call.daemon.plugins.current().all() {
+            if plugin.is_built_in() {
+                let actions = plugin.action_names().map(Into::into).collect();
+                tools.push(Tool {
+                    name: plugin.name().into(),
+                    description: plugin.manifest.description.clone(),
+                    actions,
+                });
+            } else {
+                tools.extend(plugin.listed_actions().map(|action| Tool {
+                    name: plugin.tool_name(action),
+                    description: action.summary(),
+                    actions: Vec::new(),
+                }));
+            }
+        }
+        tools
+    }
+
+    async fn gather(&mut self, point: String, arguments: String) -> Vec<(String, Result<String>)> {
+        let answers = self.call.gather(&point, &arguments).await.into_iter();
+        answers.map(|(plugin, answer)| (plugin, answer.map(|json| json.get().into()))).collect()
     }
 
     async fn call(&mut self, tool: String, arguments: String) -> Result<String> {
@@ -21,6 +38,12 @@ impl wit::tools::Host for Instance {
     }
 
     async fn emit(&mut self, name: String, payload: String) {
+        if payload.len() > LARGEST_PAYLOAD {
+            return tracing::warn!(
+                "`{}` sent an event of more than 64 KiB, which was dropped",
+                self.call.plugin.name()
+            );
+        }
         events::emit(&self.call, &name, &payload);
     }
 

@@ -30,7 +30,7 @@ pub async fn call(client: Client, invocation: Invocation, printer: &Printer) -> 
             spinner.finish_and_clear();
         }
         match reply {
-            Reply::Progress(_) => {}
+            Reply::Progress(_) | Reply::ToolsChanged => {}
             Reply::Question(question) => exchange.respond(ask(question.text).await?),
             Reply::Finished(outcome) => {
                 return Ok(

@@ -7,40 +7,38 @@ use std::ffi::OsString;
 use clap::{Arg, ArgAction, ArgMatches, Command};
 use serde_json::{Map, Value};
 
-use crate::plugin::{Action, Plugin, Registry, help};
+use crate::plugin::{Action, Catalog, Plugin, help};
 use crate::protocol::Invocation;
 
 /// The call that `arguments` ask for, and whether to print JSON. Exits for help and for misuse.
-pub fn parse(
-    mut root: Command,
-    registry: &Registry,
-    arguments: Vec<OsString>,
-) -> (Invocation, bool) {
+pub fn parse(mut root: Command, catalog: &Catalog, arguments: Vec<OsString>) -> (Invocation, bool) {
     let mut shortcuts = Vec::new();
-    for plugin in registry.all() {
-        for action in
-            plugin.actions.iter().filter(|action| plugin.manifest.shortcuts.contains(&action.name))
-        {
-            if root.find_subcommand(&action.name).is_none() && registry.get(&action.name).is_err() {
-                root = root.subcommand(command(action));
-                shortcuts.push((plugin, action));
+    for plugin in catalog.all() {
+        for action in plugin.listed_actions() {
+            let name =
+                if plugin.is_built_in() { action.name.clone() } else { plugin.tool_name(action) };
+            if !plugin.is_built_in() || plugin.manifest.shortcuts.contains(&name) {
+                root =
+                    root.subcommand(command(action).name(name.clone()).hide(!plugin.is_built_in()));
+                shortcuts.push((name, plugin, action));
             }
         }
     }
-    for plugin in registry.all() {
-        if root.find_subcommand(plugin.name()).is_none() {
-            root = root.subcommand(tool(plugin));
-        }
+    for plugin in catalog.all() {
+        let name = plugin.name().to_owned();
+        root = match root.find_subcommand(&name) {
+            Some(_) => root.mut_subcommand(name, |ours| tool(ours, plugin)),
+            None => root.subcommand(tool(dashed(Command::new(name)), plugin)),
+        };
     }
 
     let matches = root.clone().get_matches_from(join_flags(&root, arguments));
     let chosen = matches.subcommand().and_then(|(name, given)| {
-        if let Some((plugin, action)) = shortcuts.iter().find(|(_, action)| action.name == name) {
+        if let Some((_, plugin, action)) = shortcuts.iter().find(|(shortcut, ..)| shortcut == name)
+        {
             return Some((*plugin, action.name.as_str(), given));
         }
-        given
-            .subcommand()
-            .and_then(|(action, given)| Some((registry.get(name).ok()?, action, given)))
+        given.subcommand().and_then(|(action, given)| Some((catalog.get(name)?, action, given)))
     });
     let Some((plugin, action, given)) = chosen else {
         root.error(clap::error::ErrorKind::MissingSubcommand, "name a tool and an action").exit()
@@ -63,20 +61,26 @@ pub fn parse(
         arguments,
         root: None,
         can_ask: false,
-        patient: true,
+        from_shell: true,
     };
     (invocation, given.get_flag("json"))
 }
 
-fn tool(plugin: &Plugin) -> Command {
+/// Lets `-` stand for `_` in its name.
+fn dashed(command: Command) -> Command {
+    let alias = command.get_name().replace('_', "-");
+    if alias == command.get_name() { command } else { command.alias(alias) }
+}
+
+fn tool(group: Command, plugin: &Plugin) -> Command {
     let help = Command::new(help::ACTION)
         .about("Explain an action, as an assistant sees it")
         .arg(Arg::new(help::TOPIC));
-    Command::new(plugin.name().to_owned())
+    group
         .about(plugin.manifest.description.clone())
         .arg_required_else_help(true)
         .subcommand_required(true)
-        .subcommands(plugin.actions.iter().map(command))
+        .subcommands(plugin.listed_actions().map(command).map(dashed))
         .subcommand(help)
 }
 
@@ -84,9 +88,7 @@ fn command(action: &Action) -> Command {
     let mut command = Command::new(action.name.clone())
         .about(action.summary())
         .long_about(action.description.clone());
-    if action.name.contains('_') {
-        command = command.alias(action.name.replace('_', "-"));
-    }
+
     for (name, schema) in action.parameters().filter(|(name, _)| !is_reserved(name)) {
         let flag = describe(Arg::new(flag_id(name)), name, schema).long(name.replace('_', "-"));
         let flag = if name.contains('_') { flag.alias(name.to_owned()) } else { flag };

@@ -11,37 +11,37 @@ use rustix::process::{Pid, Signal, kill_process};
 use serde::de::DeserializeOwned;
 use tokio::net::UnixStream;
 use tokio::net::unix::OwnedReadHalf;
-use tokio::sync::mpsc;
+use tokio::sync::{mpsc, watch};
 use tokio_util::codec::FramedRead;
 use tokio_util::sync::CancellationToken;
 
 use crate::error::{ErrorKind, Result};
-use crate::protocol::{self, Frame, Json, Outcome, Reply, Request};
+use crate::protocol::{self, Frame, Json, NO_EXCHANGE, Outcome, Reply, Request};
 
 /// A daemon that lets this many pings in a row go unanswered is wedged. They are counted rather
 /// than timed, so that a laptop's sleep costs one at most.
 const MISSED_PINGS: u32 = 4;
 const PING_INTERVAL: Duration = Duration::from_secs(2);
-/// No exchange has this id, so the answers to pings go nowhere.
-const PING: u64 = 0;
 
 pub struct Connection {
     requests: mpsc::UnboundedSender<Frame<Request>>,
     exchanges: Mutex<HashMap<u64, mpsc::UnboundedSender<Reply>>>,
     next_id: AtomicU64,
     closed: CancellationToken,
+    tools_changed: watch::Sender<()>,
 }
 
 impl Connection {
-    pub fn over(socket: UnixStream) -> Arc<Self> {
+    pub fn over(socket: UnixStream, tools_changed: watch::Sender<()>) -> Arc<Self> {
         let daemon = socket.peer_cred().ok().and_then(|peer| Pid::from_raw(peer.pid()?));
         let (reader, writer) = socket.into_split();
         let (requests, frames) = mpsc::unbounded_channel();
         let connection = Arc::new(Self {
             requests,
             exchanges: Mutex::default(),
-            next_id: AtomicU64::new(PING + 1),
+            next_id: AtomicU64::new(NO_EXCHANGE + 1),
             closed: CancellationToken::new(),
+            tools_changed,
         });
         tokio::spawn(protocol::write_frames(frames, writer));
         tokio::spawn(connection.clone().read_replies(reader, daemon));
@@ -79,6 +79,9 @@ impl Connection {
                 Ok(Some(Ok(line))) => {
                     missed = 0;
                     let Ok(Frame(id, reply)) = serde_json::from_str(&line) else { break };
+                    if let Reply::ToolsChanged = reply {
+                        self.tools_changed.send_replace(());
+                    }
                     let mut exchanges = self.exchanges.lock();
                     let finished = matches!(reply, Reply::Finished(_));
                     if exchanges
@@ -92,7 +95,7 @@ impl Connection {
                 Err(_) if self.exchanges.lock().is_empty() => {}
                 Err(_) if missed < MISSED_PINGS => {
                     missed += 1;
-                    self.notify(PING, Request::Status);
+                    self.notify(NO_EXCHANGE, Request::Status);
                 }
                 Err(_) => {
                     if let Some(Err(error)) =

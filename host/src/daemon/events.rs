@@ -14,6 +14,7 @@ use crate::runtime::Event;
 use crate::runtime::wit::tools::Timer;
 use crate::util::now;
 
+const MOST_WAITING: usize = 1000;
 const MOST_TIMERS: i64 = 10_000;
 /// The clock that we sleep on stops while a laptop does.
 const LONGEST_SLEEP: Duration = Duration::from_secs(60);
@@ -22,8 +23,12 @@ const LONGEST_SLEEP: Duration = Duration::from_secs(60);
 pub fn emit(call: &Call, name: &str, payload: &str) {
     let name = format!("{}.{name}", call.plugin.name());
     let root = call.find_project().ok().map(|project| project.root.clone());
-    for plugin in call.daemon.plugins.all().filter(|plugin| plugin.manifest.events.contains(&name))
-    {
+    let listens = |plugin: &&Arc<Plugin>| {
+        plugin.manifest.events.contains(&name)
+            && plugin.name() != call.plugin.name()
+            && call.is_open_to(plugin)
+    };
+    for plugin in call.daemon.plugins.current().all().filter(listens) {
         let event = Event { name: name.clone(), payload: payload.into() };
         spawn(call.daemon, plugin.clone(), root.clone(), event, call.depth + 1);
     }
@@ -36,8 +41,16 @@ fn spawn(
     event: Event,
     depth: u8,
 ) {
+    let title = format!("{} handling {}", plugin.name(), event.name);
+    // Each waiting event holds a reference, so this bounds them.
+    if Arc::strong_count(&plugin) > MOST_WAITING {
+        return tracing::warn!(
+            "{title}: dropped, because {MOST_WAITING} of its events are waiting"
+        );
+    }
     daemon.work.spawn(async move {
-        let title = format!("{} handling {}", plugin.name(), event.name);
+        let turns = plugin.background.clone();
+        let _turn = turns.acquire().await;
         if let Err(error) = call::deliver(daemon, plugin, root, event, depth).await {
             tracing::warn!("{title}: {}", error.message);
         }
@@ -71,6 +84,10 @@ impl Timers {
         Ok(())
     }
 
+    pub fn clear_all(&self, daemon: &Daemon, plugin: &str) -> Result<()> {
+        daemon.state.execute("DELETE FROM timers WHERE plugin = ?", [plugin]).map(drop)
+    }
+
     pub fn clear(&self, call: &Call, root: &str, name: &str) -> Result<()> {
         let sql = "DELETE FROM timers WHERE plugin = ? AND root = ? AND name = ?";
         call.daemon.state.execute(sql, [call.plugin.name(), root, name]).map(drop)
@@ -102,7 +119,7 @@ fn fire_due(daemon: &'static Daemon) -> Result<Option<Duration>> {
         [time],
     )?);
     for (plugin, root, name, payload) in due {
-        if let Ok(plugin) = daemon.plugins.get(&plugin) {
+        if let Some(plugin) = daemon.plugins.current().get(&plugin) {
             spawn(daemon, plugin.clone(), Some(root.into()), Event { name, payload }, 0);
         }
     }

@@ -11,7 +11,7 @@ use tokio::task::{AbortHandle, JoinSet};
 use tokio::time::{Instant, sleep};
 use tokio_util::codec::FramedRead;
 
-use super::{Daemon, consents};
+use super::{Daemon, requests};
 use crate::call::{self, Conversation, Remark};
 use crate::error::Result;
 use crate::protocol::{self, Caller, Frame, Invocation, Json, Reply, Request, to_json};
@@ -31,6 +31,10 @@ impl Replies {
         self.frames.send(Frame(self.id, reply)).ok();
     }
 
+    fn later(self, daemon: &Daemon, work: impl Future<Output = Result<Json>> + Send + 'static) {
+        daemon.work.spawn(async move { self.finish(work.await) });
+    }
+
     fn finish(&self, result: Result<Json>) {
         self.send(Reply::Finished(result.into()));
     }
@@ -43,12 +47,17 @@ pub async fn serve(daemon: &'static Daemon, socket: UnixStream) {
 
     let mut lines = FramedRead::new(reader, protocol::lines());
     let mut caller = Arc::new(Caller::default());
+    let mut catalogs = daemon.plugins.changes();
     // Dropping these, when the client goes, cancels its calls.
     let mut tasks = JoinSet::new();
     let mut calls = HashMap::<u64, (AbortHandle, mpsc::UnboundedSender<bool>)>::new();
     loop {
         let line = tokio::select! {
             line = lines.next() => line,
+            Ok(()) = catalogs.changed() => {
+                Replies { id: protocol::NO_EXCHANGE, frames: frames.clone() }.send(Reply::ToolsChanged);
+                continue;
+            }
             Some(ended) = tasks.join_next() => {
                 // A cancelled call was removed when it was cancelled.
                 ended.ok().and_then(|id| calls.remove(&id));
@@ -67,7 +76,24 @@ pub async fn serve(daemon: &'static Daemon, socket: UnixStream) {
                 replies.finish(to_json(&daemon.status()));
             }
             Request::Status => replies.finish(to_json(&daemon.status())),
-            Request::Tools => replies.finish(daemon.plugins.listing()),
+            Request::Tools => {
+                replies.finish(daemon.plugins.current().listing());
+                // If that loads any, the client hears that the list has changed.
+                let caller = caller.clone();
+                tokio::spawn(
+                    async move { requests::look_for_carried_plugins(daemon, &caller).await },
+                );
+            }
+            Request::Installed { tool } => {
+                let caller = caller.clone();
+                replies.later(
+                    daemon,
+                    async move { requests::installed(daemon, &caller, &tool).await },
+                );
+            }
+            Request::Install { folder } => {
+                replies.later(daemon, async move { requests::install(daemon, &folder).await })
+            }
             Request::Call(invocation) => {
                 let (answer, answers) = mpsc::unbounded_channel();
                 let caller = caller.clone();
@@ -83,13 +109,11 @@ pub async fn serve(daemon: &'static Daemon, socket: UnixStream) {
             }
             Request::Cancel => calls.remove(&id).into_iter().for_each(|(task, _)| task.abort()),
             Request::Consents => {
-                replies.finish(consents::all(daemon).and_then(|all| to_json(&all)))
+                let caller = caller.clone();
+                replies.later(daemon, async move { requests::consents(daemon, &caller).await });
             }
-            Request::SetConsent { id, granted } => {
-                replies.finish(
-                    consents::set(daemon, &id, granted).and_then(|consent| to_json(&consent)),
-                );
-            }
+            Request::SetConsent { id, granted } => replies
+                .later(daemon, async move { requests::set_consent(daemon, &id, granted).await }),
             Request::Stop { when_idle } => {
                 replies.finish(to_json(&daemon.status()));
                 tokio::spawn(async move {
@@ -112,7 +136,7 @@ async fn attend(
     replies: &Replies,
     mut answers: mpsc::UnboundedReceiver<bool>,
 ) -> Result<Json> {
-    let patient = invocation.patient;
+    let patient = invocation.from_shell;
     let conversation = Conversation::new(invocation.can_ask);
     let mut listener = conversation.listen();
     let mut running = call::start(daemon, caller, conversation, invocation)?;

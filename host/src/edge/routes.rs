@@ -81,6 +81,13 @@ impl Routes {
         self.0.read().is_empty()
     }
 
+    pub fn remove_all(&self, state: &State, plugin: &str) -> Result<()> {
+        let mut routes = self.0.write();
+        state.execute("DELETE FROM routes WHERE plugin = ?", [plugin])?;
+        routes.retain(|_, route| route.plugin != plugin);
+        Ok(())
+    }
+
     /// Replaces a plugin's routes for one project, all or none.
     pub fn replace(
         &self,

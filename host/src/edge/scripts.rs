@@ -172,8 +172,10 @@ async fn connect_or_wake(
     if let Ok(server) = connect().await {
         return Ok(server);
     }
-    let (plugin, event) =
-        (daemon.plugins.get(&route.plugin)?.clone(), Event { name, payload: "{}".into() });
+    let (plugin, event) = (
+        daemon.plugins.current().resolve(&route.plugin)?.0.clone(),
+        Event { name, payload: "{}".into() },
+    );
     // As a task of its own, so that a visitor who gives up does not leave the server half started.
     let waking =
         daemon.work.spawn(call::deliver(daemon, plugin, Some(route.root.clone()), event, 0));

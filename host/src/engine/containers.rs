@@ -224,7 +224,7 @@ impl Engine {
 
     async fn create(&self, blueprint: &Blueprint, labels: Labels) -> Result<()> {
         let network = self.network().await?;
-        let mut mounts = Vec::new();
+        let (mut mounts, mut binds) = (Vec::new(), Vec::new());
         for Mounted { source, target, writable } in &blueprint.mounts {
             let is_volume = !source.starts_with('/');
             if is_volume && !self.has_volume(source).await? {
@@ -236,6 +236,18 @@ impl Engine {
                         ..Default::default()
                     })
                     .await?;
+            }
+            // Podman splits a mount's paths at commas, and a bind's at colons.
+            let has = |separator| source.contains(separator) || target.contains(separator);
+            if has(',') && has(':') {
+                return Err(ErrorKind::Invalid
+                    .because(format_args!(
+                        "{source} cannot be mounted: its path has both `,` and `:`"
+                    ))
+                    .fix("Rename the folder."));
+            } else if has(',') {
+                binds.push(format!("{source}:{target}:{}", if *writable { "rw" } else { "ro" }));
+                continue;
             }
             mounts.push(Mount {
                 typ: Some(if is_volume { MountType::VOLUME } else { MountType::BIND }),
@@ -261,7 +273,7 @@ impl Engine {
             ..Default::default()
         };
         let mut security = vec!["no-new-privileges".to_owned()];
-        if mounts.iter().any(|mount| mount.typ == Some(MountType::BIND)) {
+        if blueprint.mounts.iter().any(|mount| mount.source.starts_with('/')) {
             // Under SELinux, the alternative is to relabel the user's own files.
             security.push("label=disable".into());
         }
@@ -287,6 +299,7 @@ impl Engine {
                 network_mode: Some(network),
                 port_bindings: Some(ports),
                 mounts: Some(mounts),
+                binds: Some(binds),
                 security_opt: Some(security),
                 // Something must reap what commands leave behind.
                 init: Some(blueprint.runner),

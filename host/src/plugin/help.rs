@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value, json};
 
-use super::{Action, Plugin, Registry};
+use super::{Action, Catalog, Plugin};
 use crate::error::Result;
 
 /// The action that every tool has, and its argument.
@@ -54,14 +54,14 @@ pub fn signature(action: &Action) -> String {
 }
 
 /// The manual's page of the built-in tools, in Markdown.
-pub fn reference(registry: &Registry) -> String {
+pub fn reference() -> String {
     let mut page = String::from(
         "# Tool reference\n\n\
          `berth reference` writes this page from the plugins' own types and doc comments.\n\n\
          Every tool also has `help`, with an action as `topic`. An action on a project takes `site` or `path`.\n\
          Any action takes `confirm` and `async`. `?` marks an argument that may be left out.\n",
     );
-    for plugin in registry.all().filter(|plugin| plugin.built_in) {
+    for plugin in Catalog::built_in().all() {
         page += &format!("\n## {}\n\n{}\n", plugin.name(), plugin.manifest.description);
         for action in &plugin.actions {
             let effect = json!(action.effect);

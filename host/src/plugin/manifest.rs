@@ -1,5 +1,6 @@
 //! `plugin.toml`: who a plugin is, and what it asks to reach.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::OnceLock;
 
@@ -20,6 +21,9 @@ pub struct Manifest {
     /// Other plugins' events that it handles.
     #[serde(default)]
     pub events: Vec<String>,
+    /// Other plugins' extension points, and the action that answers each.
+    #[serde(default)]
+    pub provides: BTreeMap<String, String>,
     #[serde(default)]
     pub grants: Grants,
 }
@@ -37,7 +41,9 @@ pub struct Grants {
     pub http: Patterns,
     pub tools: Vec<String>,
     pub environment: Patterns,
+    pub secrets: Vec<String>,
     pub jobs: bool,
+    pub plugins: bool,
 }
 
 #[derive(Default, Deserialize)]
@@ -46,6 +52,8 @@ pub struct Files {
     pub read: Patterns,
     pub write: Patterns,
     pub host: Vec<String>,
+    /// The plugin's own `data` and `run` folders.
+    pub own: bool,
 }
 
 /// `Write` includes `Read`.
@@ -99,9 +107,15 @@ impl Patterns {
 
 impl Manifest {
     pub fn parse(text: &str) -> Result<Self> {
-        let manifest: Self = toml::from_str(text)
+        let mut manifest: Self = toml::from_str(text)
             .map_err(|error| ErrorKind::Invalid.because(format_args!("plugin.toml: {error}")))?;
+        manifest.name = canonical(&manifest.name);
         check_identifier("plugin", &manifest.name)?;
+        if manifest.in_words().iter().any(|words| words.contains(char::is_control)) {
+            return Err(
+                ErrorKind::Invalid.because("plugin.toml: a grant holds a control character")
+            );
+        }
         Ok(manifest)
     }
 
@@ -125,13 +139,25 @@ impl Manifest {
             list("send HTTP requests to", &grants.http.texts),
             list("call the tools", &grants.tools),
             list("read the environment variables", &grants.environment.texts),
+            list("read your secrets", &grants.secrets),
+            flag("keep files in a folder of its own", grants.files.own),
             flag("see and cancel all jobs", grants.jobs),
+            flag("install and remove plugins", grants.plugins),
+            list(
+                "supply definitions, and the commands or images in them, to",
+                &Vec::from_iter(self.provides.keys().cloned()),
+            ),
             list("act by itself on the events", &self.events),
         ]
         .into_iter()
         .flatten()
         .collect()
     }
+}
+
+/// People write `slow-queries`, and some clients take no `-` in a tool's name.
+pub fn canonical(name: &str) -> String {
+    name.replace('-', "_")
 }
 
 /// Tools' and actions' names are as narrow as the strictest client needs.

@@ -18,6 +18,100 @@ const KEYWORDS: &[&str] = &[
     "anyOf",
 ];
 
+const TYPES: &[&str] = &["string", "integer", "number", "boolean", "array", "object", "null"];
+/// With `berth` and a separator in front, within the 55 that the strictest client takes.
+const LONGEST_TOOL_NAME: usize = 49;
+const LARGEST_SCHEMA: usize = 5000;
+const LONGEST_DESCRIPTION: usize = 2000;
+
+/// Refuses what [`normalize`] cannot repair without changing its meaning.
+pub fn check(input: &Value) -> Result<(), String> {
+    if input["type"] != "object"
+        || ["oneOf", "anyOf", "allOf"].iter().any(|union| input.get(union).is_some())
+    {
+        return Err(r#"it must be one flat object, with "type": "object""#.into());
+    }
+    if input["properties"].get("action").is_some() {
+        return Err("no argument may be called `action`".into());
+    }
+    check_part(input)
+}
+
+fn check_part(schema: &Value) -> Result<(), String> {
+    if schema.get("$ref").is_some() {
+        return Err("it has a `$ref`; a type cannot contain itself".into());
+    }
+    let kinds = schema
+        .get("type")
+        .map(|kind| kind.as_array().map_or(std::slice::from_ref(kind), Vec::as_slice));
+    if let Some(kind) =
+        kinds.into_iter().flatten().find(|kind| !TYPES.iter().any(|known| kind == known))
+    {
+        return Err(format!("{kind} is not a JSON Schema type"));
+    }
+    let shapes = [
+        ("description", Value::is_string as fn(&Value) -> bool),
+        ("properties", Value::is_object),
+        ("required", Value::is_array),
+        ("enum", Value::is_array),
+    ];
+    if let Some((keyword, _)) =
+        shapes.iter().find(|(keyword, fits)| schema.get(keyword).is_some_and(|value| !fits(value)))
+    {
+        return Err(format!("its `{keyword}` is of the wrong type"));
+    }
+    if schema["enum"]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .chain(schema.get("const"))
+        .any(|value| !value.is_string() && !value.is_null())
+    {
+        return Err("an enum's values must be strings".into());
+    }
+    let properties = schema["properties"].as_object().into_iter().flatten();
+    let is_plain = |name: &str| {
+        (1..=64).contains(&name.len())
+            && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+    };
+    if let Some((name, _)) = properties.clone().find(|(name, _)| !is_plain(name)) {
+        return Err(format!("the name {name:?} must be at most 64 letters, digits and `_`"));
+    }
+    let is_declared =
+        |name: &Value| name.as_str().is_some_and(|name| schema["properties"].get(name).is_some());
+    if let Some(name) =
+        schema["required"].as_array().into_iter().flatten().find(|name| !is_declared(name))
+    {
+        return Err(format!("it requires {name}, which is not one of its properties"));
+    }
+    let choices =
+        ["anyOf", "oneOf"].into_iter().filter_map(|union| schema[union].as_array()).flatten();
+    properties
+        .map(|(_, property)| property)
+        .chain(choices)
+        .chain(schema.get("items"))
+        .try_for_each(check_part)
+}
+
+pub fn check_sizes(plugin: &Plugin) -> Result<()> {
+    for tool in tools(plugin) {
+        let (name, length) =
+            (&tool["name"], |member: &str| tool[member].as_str().map_or(0, str::len));
+        let limits = [
+            ("name", length("name"), LONGEST_TOOL_NAME),
+            ("description", length("description"), LONGEST_DESCRIPTION),
+            ("schema", tool["inputSchema"].to_string().len(), LARGEST_SCHEMA),
+        ];
+        if let Some((what, size, limit)) = limits.into_iter().find(|(_, size, limit)| size > limit)
+        {
+            return Err(ErrorKind::Limit.because(format_args!(
+                "the {what} of the tool {name} has {size} bytes, and clients take {limit}"
+            )));
+        }
+    }
+    Ok(())
+}
+
 /// Rewrites what schema generators emit for options, enums and free values.
 pub fn normalize(schema: &mut Value) {
     let mut object = schema.as_object_mut().map(std::mem::take).unwrap_or_default();
@@ -75,7 +169,7 @@ pub fn check_flat(actions: &[Action]) -> Result<()> {
     for action in actions {
         for (name, schema) in action.parameters() {
             let kind = (&schema["type"], &schema["items"]["type"]);
-            if name == "action" || *seen.entry(name).or_insert(kind) != kind {
+            if *seen.entry(name).or_insert(kind) != kind {
                 return Err(ErrorKind::Invalid.because(format_args!(
                     "the argument `{name}` of `{}` has another type elsewhere in the tool",
                     action.name
@@ -86,8 +180,47 @@ pub fn check_flat(actions: &[Action]) -> Result<()> {
     Ok(())
 }
 
-/// A plugin's entry in `tools/list`.
-pub fn tool(plugin: &Plugin) -> Value {
+/// A plugin's entries in `tools/list`.
+pub fn tools(plugin: &Plugin) -> Vec<Value> {
+    if plugin.is_built_in() {
+        return vec![group(plugin)];
+    }
+    let single = |action: &Action| {
+        let properties: Map<_, _> = action
+            .shown_parameters()
+            .map(|(name, schema)| (name.to_owned(), schema.clone()))
+            .collect();
+        entry(
+            &plugin.tool_name(action),
+            &action.description,
+            properties,
+            &action.required,
+            Some(action.effect),
+        )
+    };
+    plugin.listed_actions().map(single).collect()
+}
+
+fn entry(
+    name: &str,
+    description: &str,
+    properties: Map<String, Value>,
+    required: &[String],
+    effect: Option<Effect>,
+) -> Value {
+    json!({
+        "name": name,
+        "description": description,
+        "inputSchema": { "type": "object", "properties": properties, "required": required },
+        "annotations": {
+            "readOnlyHint": effect == Some(Effect::Read),
+            "destructiveHint": effect == Some(Effect::Destructive),
+        },
+    })
+}
+
+/// One tool for all of a plugin's actions.
+fn group(plugin: &Plugin) -> Value {
     let mut properties = Map::new();
     properties.insert(
         "action".into(),
@@ -105,15 +238,7 @@ pub fn tool(plugin: &Plugin) -> Value {
         description += &format!("\n{}: {}", help::call_form(action), action.summary());
     }
     let effect = plugin.actions.iter().map(|action| action.effect).max();
-    json!({
-        "name": plugin.name(),
-        "description": description,
-        "inputSchema": { "type": "object", "properties": properties, "required": ["action"] },
-        "annotations": {
-            "readOnlyHint": effect == Some(Effect::Read),
-            "destructiveHint": effect == Some(Effect::Destructive),
-        },
-    })
+    entry(plugin.name(), &description, properties, &["action".into()], effect)
 }
 
 /// One argument's schema, for all the actions that take it.

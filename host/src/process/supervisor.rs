@@ -53,8 +53,10 @@ impl Supervisor {
         }
     }
 
-    pub async fn stop_all(&self) {
-        let names: Vec<_> = self.0.lock().keys().cloned().collect();
+    /// Stops those whose names start with `prefix`.
+    pub async fn stop_all(&self, prefix: &str) {
+        let names: Vec<_> =
+            self.0.lock().keys().filter(|name| name.starts_with(prefix)).cloned().collect();
         for name in names {
             self.stop(&name).await;
         }

@@ -4,7 +4,7 @@
 
 use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::io::{Read, Write};
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::sync::Arc;
@@ -37,24 +37,29 @@ impl Cache {
             Ok(component) => Ok(component),
             Err(error) => {
                 tracing::warn!("compiling `{}` again: {error:#}", plugin.name());
-                std::fs::remove_file(&file)?;
+                if file.exists() {
+                    std::fs::remove_file(&file)?;
+                }
                 deserialize(engine, &self.fill(engine, plugin).await?)
             }
         }
     }
 
-    /// Compiles a plugin unless that has been done, and gives the file.
-    pub async fn fill(&self, engine: &Engine, plugin: &Plugin) -> Result<PathBuf> {
+    pub fn file(&self, engine: &Engine, digest: &str) -> PathBuf {
         let mut hasher = DefaultHasher::new();
         engine.precompile_compatibility_hash().hash(&mut hasher);
-        let file = self.folder.join(format!("{}-{:016x}", plugin.digest, hasher.finish()));
+        self.folder.join(format!("{digest}-{:016x}", hasher.finish()))
+    }
 
+    /// Compiles a plugin unless that has been done, and gives the file.
+    pub async fn fill(&self, engine: &Engine, plugin: &Plugin) -> Result<PathBuf> {
+        let file = self.file(engine, &plugin.digest);
         let turn = self.compiling.lock().entry(plugin.digest.clone()).or_default().clone();
         let _turn = turn.lock().await;
         if file.exists() {
             return Ok(file);
         }
-        std::fs::create_dir_all(&self.folder)?;
+        let component = plugin.component().map_err(|error| wasmtime::Error::msg(error.message))?;
         let mut compiler = tokio::process::Command::new(crate::platform::own_binary()?)
             .arg0("berth")
             .arg(COMMAND)
@@ -63,12 +68,7 @@ impl Cache {
             .stdout(Stdio::null())
             .stderr(Stdio::piped())
             .spawn()?;
-        compiler
-            .stdin
-            .take()
-            .context("the compiler has no input")?
-            .write_all(&plugin.component)
-            .await?;
+        compiler.stdin.take().context("the compiler has no input")?.write_all(&component).await?;
         let output = compiler.wait_with_output().await?;
         ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr).trim());
         Ok(file)
@@ -87,9 +87,5 @@ pub fn compile(file: &Path) -> Result<()> {
     let mut component = Vec::new();
     std::io::stdin().read_to_end(&mut component)?;
     let code = super::engine().precompile_component(&component)?;
-    let mut temporary = tempfile::NamedTempFile::new_in(file.parent().context("no cache folder")?)?;
-    temporary.write_all(&code)?;
-    temporary.as_file().sync_all()?;
-    temporary.persist(file)?;
-    Ok(())
+    Ok(crate::util::write_atomically(file, &code)?)
 }

@@ -24,6 +24,8 @@ CREATE TABLE consents (
     kind TEXT NOT NULL,
     plugin TEXT NOT NULL,
     question TEXT NOT NULL,
+    grants TEXT NOT NULL, -- a JSON array: what a plugin asks for, in words
+    project TEXT, -- the root of the project that carries that plugin
     granted INTEGER NOT NULL
 ) STRICT;
 

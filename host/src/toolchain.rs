@@ -1,21 +1,21 @@
-//! Runs a nested cargo for the Wasm target.
+//! Finds a cargo that can build for Wasm. The build script uses this too, for the built-in plugins.
 
 use std::env;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail};
 
 /// Names a folder whose `bin/` holds a cargo and a rustc that have the Wasm target.
 pub const VARIABLE: &str = "BERTH_WASM_TOOLCHAIN";
 
-const TARGET: &str = "wasm32-unknown-unknown";
+pub const TARGET: &str = "wasm32-unknown-unknown";
 
-/// Builds workspace packages, and gives the path of each one's core module.
-pub fn build(workspace: &Path, target_folder: &Path, packages: &[String]) -> Result<Vec<PathBuf>> {
+/// `cargo <verb>` for the Wasm target, in `workspace`.
+pub fn cargo(verb: &str, workspace: &Path, target_folder: &Path) -> Result<Command> {
     let (cargo, rustc) = find()?;
     let mut command = Command::new(&cargo);
-    // What the outer build was told is meant for the native target.
+    // What an outer build was told is meant for the native target.
     for (name, _) in env::vars_os() {
         let text = name.to_string_lossy();
         if ["CARGO_BUILD_", "CARGO_PROFILE_", "CLIPPY_", "RUSTC_WORKSPACE_WRAPPER", "RUSTFLAGS"]
@@ -26,29 +26,19 @@ pub fn build(workspace: &Path, target_folder: &Path, packages: &[String]) -> Res
         }
     }
     // A toolchain that is not rustup's keeps its linker beside it.
-    if let Some(folder) = cargo.parent() {
+    if let Some(folder) = cargo.parent().filter(|folder| folder.is_absolute()) {
         let path = env::var_os("PATH").unwrap_or_default();
         command.env(
             "PATH",
             env::join_paths([folder.into()].into_iter().chain(env::split_paths(&path)))?,
         );
     }
-    let status = command
-        .current_dir(workspace)
-        .env("RUSTC", rustc)
-        .env("CARGO_ENCODED_RUSTFLAGS", "")
-        .args(["build", "--profile", "plugin", "--target", TARGET, "--target-dir"])
-        .arg(target_folder)
-        .args(packages.iter().flat_map(|package| ["--package", package]))
-        .status()
-        .with_context(|| format!("running {}", cargo.display()))?;
-    ensure!(status.success(), "the plugins did not compile");
-
-    let built = target_folder.join(TARGET).join("plugin");
-    Ok(packages.iter().map(|package| built.join(package.replace('-', "_") + ".wasm")).collect())
+    command.current_dir(workspace).env("RUSTC", rustc).env("CARGO_ENCODED_RUSTFLAGS", "");
+    command.args([verb, "--target", TARGET, "--target-dir"]).arg(target_folder);
+    Ok(command)
 }
 
-/// The toolchain that is named, else the one that is building us, else the one that
+/// The toolchain that is named, else the usual one, else the one that
 /// `scripts/wasm-toolchain` installs where rustup cannot add a target.
 fn find() -> Result<(PathBuf, PathBuf)> {
     let within = |folder: PathBuf| (folder.join("bin/cargo"), folder.join("bin/rustc"));
