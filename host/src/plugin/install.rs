@@ -131,6 +131,7 @@ pub fn info(manifest: &Manifest, record: Option<&Record>, state: State) -> Info 
         built_in: record.is_none(),
         grants: manifest.in_words(),
         source: record.map(|record| text(&record.source)),
+        source_exists: record.is_some_and(|record| record.source.join(MANIFEST).exists()),
         project: record.and_then(|record| record.project.as_ref().map(text)),
         skill: record.and_then(|record| record.skill.clone()),
         ..bare(&manifest.name, state)
@@ -148,6 +149,7 @@ pub fn bare(name: &str, state: State) -> Info {
         tools: Vec::new(),
         grants: Vec::new(),
         source: None,
+        source_exists: false,
         project: None,
         skill: None,
     }
