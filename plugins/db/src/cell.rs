@@ -1,10 +1,7 @@
 //! Values between JSON and SQL.
 
-use berth_sdk::Value;
 use berth_sdk::db::Value as Sql;
-
-/// JavaScript, which most clients are written in, rounds any integer beyond this.
-const LARGEST_EXACT: u64 = (1 << 53) - 1;
+use berth_sdk::{Value, json};
 
 /// A parameter. A list or an object goes as its JSON text.
 pub fn parameter(value: Value) -> Sql {
@@ -34,24 +31,19 @@ pub fn is_cut(cell: &Sql, longest: usize) -> bool {
 /// JSON would change is a string.
 pub fn show(cell: &Sql, longest: usize) -> Value {
     let (start, length) = match cell {
-        Sql::Null => return Value::Null,
-        Sql::Boolean(boolean) => return (*boolean).into(),
-        Sql::Integer(exact) if exact.unsigned_abs() <= LARGEST_EXACT => return (*exact).into(),
-        Sql::Integer(integer) => return integer.to_string().into(),
-        Sql::Real(real) if real.is_finite() => return (*real).into(),
-        Sql::Real(real) => return real.to_string().into(),
-        Sql::Text(text) => (text[..text.floor_char_boundary(longest)].to_owned(), text.len()),
-        Sql::Bytes(bytes) => {
-            let digits = bytes.iter().take(longest / 2).map(|byte| format!("{byte:02x}"));
-            (format!("0x{}", digits.collect::<String>()), bytes.len())
+        Sql::Text(text) if is_cut(cell, longest) => {
+            (Sql::from(&text[..text.floor_char_boundary(longest)]), text.len())
         }
+        Sql::Bytes(bytes) if is_cut(cell, longest) => {
+            (Sql::Bytes(bytes[..longest / 2].into()), bytes.len())
+        }
+        _ => return json!(cell),
     };
-    if is_cut(cell, longest) { format!("{start}… [{length} bytes]").into() } else { start.into() }
+    format!("{}… [{length} bytes]", json!(start).as_str().unwrap_or_default()).into()
 }
 
 #[cfg(test)]
 mod tests {
-    use berth_sdk::json;
 
     use super::*;
 
