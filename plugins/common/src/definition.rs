@@ -43,16 +43,20 @@ impl Definition {
     /// The definition of the call's project: the one that its project file names, else the
     /// detected one, else plain PHP. Nothing for a folder with no PHP.
     pub fn current() -> Result<Option<Self>> {
-        Self::get(None)
+        Self::current_noting(&mut Vec::new())
     }
 
-    /// The definition called `name`, or as [`Definition::current`] without one.
-    pub fn get(name: Option<&str>) -> Result<Option<Self>> {
+    /// As [`Definition::current`]. What went wrong with plugins' definitions is added to `notes`.
+    pub fn current_noting(notes: &mut Vec<String>) -> Result<Option<Self>> {
         #[derive(Deserialize)]
         struct Answer {
             definition: Option<Definition>,
+            #[serde(default)]
+            problems: Vec<String>,
         }
-        Ok(tools::call::<Answer>("framework", "get", json!({ "name": name }))?.definition)
+        let answer: Answer = tools::call("framework", "get", json!({}))?;
+        notes.extend(answer.problems);
+        Ok(answer.definition)
     }
 }
 

@@ -2,6 +2,7 @@
 //! more than one of them reads.
 
 pub mod connection;
+pub mod contribution;
 pub mod definition;
 pub mod json_file;
 pub mod names;

@@ -1,44 +1,100 @@
-//! The built-in definitions, and which of them a project matches.
+//! The definitions, built in and from users' plugins, and which of them a project matches.
 
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 
+use berth_common::contribution::{self, problem};
 use berth_common::definition::Definition;
-use berth_sdk::{Error, Result};
+use berth_sdk::{Error, Result, Value, json, tools};
+use serde::Deserialize;
 
+use crate::contributed;
 use crate::facts::{Facts, Files};
 
-/// Definitions, by name.
-pub struct Catalog(Vec<Definition>);
+pub struct Catalog {
+    /// The built-in ones come first, and so win a tie.
+    definitions: Vec<Definition>,
+    /// The plugin of each definition that is not built in.
+    owners: BTreeMap<String, String>,
+    /// What went wrong with plugins' contributions.
+    pub problems: Vec<String>,
+}
 
 impl Catalog {
-    pub fn built_in() -> Result<Self> {
-        Ok(Self(serde_json::from_str(include_str!(concat!(env!("OUT_DIR"), "/definitions.json")))?))
+    pub fn load() -> Result<Self> {
+        let mut catalog = Self::built_in()?;
+        catalog.problems =
+            contribution::gather("definitions", |plugin, entry| catalog.add(plugin, entry));
+        Ok(catalog)
+    }
+
+    fn built_in() -> Result<Self> {
+        let definitions =
+            serde_json::from_str(include_str!(concat!(env!("OUT_DIR"), "/definitions.json")))?;
+        Ok(Self { definitions, owners: BTreeMap::new(), problems: Vec::new() })
+    }
+
+    fn add(&mut self, plugin: &str, entry: Value) -> Result<()> {
+        let built_in = &self.definitions[..self.definitions.len() - self.owners.len()];
+        let definition = contributed::complete(entry, built_in)?;
+        if self.iter().any(|known| known.name == definition.name) {
+            return Err(Error::conflict("there is a framework of that name already"));
+        }
+        self.owners.insert(definition.name.clone(), plugin.into());
+        self.definitions.push(definition);
+        Ok(())
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &Definition> {
-        self.0.iter()
+        self.definitions.iter()
     }
 
     pub fn named(&self, name: &str) -> Result<&Definition> {
         self.iter().find(|definition| definition.name.eq_ignore_ascii_case(name)).ok_or_else(|| {
-            let names: Vec<_> = self.iter().map(|definition| definition.name.as_str()).collect();
-            Error::not_found(format!("there is no framework called `{name}`"))
-                .fix(format!("Use one of: {}.", names.join(", ")))
+            let names = self.iter().map(|definition| definition.name.as_str());
+            contribution::unknown("framework", name, names, &self.problems)
         })
+    }
+
+    /// The first of its own definitions that a plugin's code takes the project for.
+    pub fn detect_in_code(&mut self) -> Option<String> {
+        #[derive(Deserialize)]
+        #[serde(deny_unknown_fields)]
+        struct Answer {
+            framework: Option<String>,
+        }
+        if self.owners.is_empty() {
+            return None;
+        }
+        let mut detected = None;
+        for (plugin, answer) in tools::gather::<Answer>("detect", json!({})) {
+            let own = answer.and_then(|answer| match answer.framework {
+                Some(name) if self.owners.get(&name) != Some(&plugin) => Err(Error::invalid(
+                    format!("it detected `{name}`, which is not one of its own definitions"),
+                )),
+                name => Ok(name),
+            });
+            match own {
+                Ok(name) => detected = detected.or(name),
+                Err(error) => self.problems.push(problem(&plugin, &error)),
+            }
+        }
+        detected
     }
 
     /// The definition with the most rules that hold. A parent gives way to its child, and a
     /// fallback to any other.
-    pub fn detect(&self, facts: &Facts<impl Files>) -> Result<Option<&Definition>> {
+    pub fn detect(&mut self, facts: &Facts<impl Files>) -> Result<Option<Definition>> {
         for fallback in [false, true] {
             let mut matches = Vec::new();
-            for definition in self.iter().filter(|definition| definition.fallback == fallback) {
-                let mut score = 0;
-                for rule in &definition.detect {
-                    score += usize::from(facts.objection(rule)?.is_none());
-                }
-                if score > 0 {
-                    matches.push((definition, score));
+            for definition in self.definitions.iter().filter(|known| known.fallback == fallback) {
+                let held = |rule| Ok(usize::from(facts.objection(rule)?.is_none()));
+                let score: Result<usize> = definition.detect.iter().map(held).sum();
+                match (score, self.owners.get(&definition.name)) {
+                    (Ok(0), _) => {}
+                    (Ok(score), _) => matches.push((definition, score)),
+                    (Err(error), Some(plugin)) => self.problems.push(problem(plugin, &error)),
+                    (Err(error), None) => return Err(error),
                 }
             }
             let has_child = |parent: &Definition| {
@@ -46,7 +102,7 @@ impl Catalog {
             };
             let candidates = matches.iter().filter(|(definition, _)| !has_child(definition));
             if let Some((best, _)) = candidates.min_by_key(|(_, score)| Reverse(*score)) {
-                return Ok(Some(best));
+                return Ok(Some((*best).clone()));
             }
         }
         Ok(None)
@@ -80,7 +136,7 @@ mod tests {
 
     fn detect(files: &str, manifest: Option<&str>) -> Result<Option<String>> {
         let facts = Facts::new(Folder(files, manifest));
-        Ok(Catalog::built_in()?.detect(&facts)?.map(|definition| definition.name.clone()))
+        Ok(Catalog::built_in()?.detect(&facts)?.map(|definition| definition.name))
     }
 
     #[test]
@@ -126,13 +182,37 @@ mod tests {
             let name = &definition.name;
             assert!(!definition.label.is_empty() && !definition.public_dir.is_empty(), "{name}");
             assert!(!definition.detect.is_empty(), "{name}");
-            for step in &definition.setup {
-                let runnable = match step.command[0].as_str() {
-                    "console" => definition.console.is_some(),
-                    action => ["php", "composer"].contains(&action),
-                };
-                assert!(runnable, "{name}: {}", step.label);
-            }
+            contributed::check(definition).expect(name);
         }
+    }
+
+    #[test]
+    fn a_plugins_definition_adds_to_the_built_in_ones_and_replaces_none() {
+        let mut catalog = Catalog::built_in().unwrap();
+        let step = json!([{ "label": "Go", "command": ["console"] }]);
+        for (entry, cause) in [
+            (json!({ "name": "laravel" }), "already"),
+            (json!({ "name": "a", "publicdir": "web" }), "publicdir"),
+            (json!({ "name": "a", "based_on": "rails" }), "rails"),
+            (json!({ "name": "a", "detect": [{}] }), "every project"),
+            (json!({ "name": "a", "public_dir": "../web" }), "../web"),
+            (json!({ "name": "a", "setup": step }), "Go"),
+        ] {
+            let error = catalog.add("mine", entry).unwrap_err();
+            assert!(error.message.contains(cause), "{error:?}");
+        }
+
+        let october = json!([{ "file": "october" }]);
+        for entry in [
+            json!({ "name": "silent", "based_on": "laravel" }),
+            json!({ "name": "aaa", "detect": [{ "file": "artisan" }] }),
+            json!({ "name": "october", "based_on": "laravel", "detect": october }),
+        ] {
+            catalog.add("mine", entry).unwrap();
+        }
+        let mut detect = |files| catalog.detect(&Facts::new(Folder(files, None))).unwrap().unwrap();
+        assert_eq!(detect("artisan").name, "laravel");
+        let child = detect("october");
+        assert_eq!((child.label.as_str(), child.console.unwrap().as_str()), ("october", "artisan"));
     }
 }

@@ -1,9 +1,11 @@
 //! The `framework` tool: which framework a project is built on, and that framework's set-up.
 
 mod catalog;
+mod contributed;
 mod facts;
 mod setup;
 
+use berth_common::contribution::with_problems;
 use berth_common::definition::Definition;
 use berth_common::project_file::ProjectFile;
 use berth_sdk::{Project, Result, Value, action, json};
@@ -22,7 +24,9 @@ fn list() -> Result<Value> {
             "console": definition.console,
         })
     };
-    Ok(json!({ "frameworks": Catalog::built_in()?.iter().map(row).collect::<Value>() }))
+    let catalog = Catalog::load()?;
+    let frameworks: Value = catalog.iter().map(row).collect();
+    Ok(with_problems(json!({ "frameworks": frameworks }), &catalog.problems))
 }
 
 /// The project's framework definition.
@@ -36,25 +40,25 @@ fn get(
     #[positional]
     name: Option<String>,
 ) -> Result<Value> {
-    let facts = Facts::new(ProjectFiles);
+    let (mut catalog, facts) = (Catalog::load()?, Facts::new(ProjectFiles));
     let mut definition = match name {
-        Some(name) => Some(Catalog::built_in()?.named(&name)?.clone()),
-        None => of_project(&facts)?,
+        Some(name) => Some(catalog.named(&name)?.clone()),
+        None => of_project(&mut catalog, &facts)?,
     };
     if let Some(definition) = &mut definition {
         definition.public_dir = facts.public_dir(definition)?;
     }
-    Ok(json!({ "definition": definition }))
+    Ok(with_problems(json!({ "definition": definition }), &catalog.problems))
 }
 
-fn of_project(facts: &Facts<ProjectFiles>) -> Result<Option<Definition>> {
-    let catalog = Catalog::built_in()?;
+fn of_project(catalog: &mut Catalog, facts: &Facts<ProjectFiles>) -> Result<Option<Definition>> {
     let file = ProjectFile::read()?;
-    let definition = match &file.framework {
-        Some(name) => Some(catalog.named(name).map_err(|error| error.context(file.source))?),
-        None => catalog.detect(facts)?,
-    };
-    Ok(definition.cloned())
+    match file.framework.or_else(|| catalog.detect_in_code()) {
+        Some(name) => {
+            Ok(Some(catalog.named(&name).map_err(|error| error.context(file.source))?.clone()))
+        }
+        None => catalog.detect(facts),
+    }
 }
 
 berth_sdk::plugin!(list, get, setup::setup);

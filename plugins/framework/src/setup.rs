@@ -6,6 +6,7 @@ use berth_common::definition::Step;
 use berth_sdk::{Error, Result, Value, action, context, json, tools};
 use serde::{Deserialize, Serialize};
 
+use crate::catalog::Catalog;
 use crate::facts::{Facts, ProjectFiles};
 
 /// How much of a failed step's output is kept, so that several fit in one result.
@@ -48,7 +49,7 @@ enum Outcome {
 #[action(write)]
 pub fn setup(site: &Site) -> Result<Report> {
     site.lock()?;
-    let definition = crate::of_project(&Facts::new(ProjectFiles))?;
+    let definition = crate::of_project(&mut Catalog::load()?, &Facts::new(ProjectFiles))?;
     let (framework, steps) = definition.map(|found| (found.name, found.setup)).unzip();
     let mut report = Report { framework, ..Report::default() };
 

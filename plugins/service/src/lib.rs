@@ -7,11 +7,15 @@ mod server;
 mod tenant;
 
 use berth_common::connection::{Account, Family, LOOPBACK};
+use berth_common::contribution::with_problems;
 use berth_common::site::Runtime;
 use berth_common::{Site, sql};
 use berth_sdk::{Error, ErrorKind, Result, Value, action, container, json};
 
-use crate::preset::Preset;
+use crate::preset::{Catalog, Preset};
+
+/// Seconds that a service with no preset gets to save its data.
+const ORPHAN_TIMEOUT: u32 = 30;
 
 /// Start a service, and wait until it accepts connections.
 #[action(write)]
@@ -38,7 +42,13 @@ fn stop(
     #[positional]
     name: String,
 ) -> Result<Value> {
-    server::stop(&Preset::named(&name)?)?;
+    let timeout = match Preset::named(&name) {
+        Ok(preset) => preset.stop_timeout,
+        // A service outlasts the plugin that its preset came from.
+        Err(_) if containers()?.iter().any(|state| state.name == name) => ORPHAN_TIMEOUT,
+        Err(error) => return Err(error),
+    };
+    server::stop(&name, timeout)?;
     Ok(json!({ "name": name, "running": false }))
 }
 
@@ -52,7 +62,7 @@ fn restart(
     let preset = Preset::named(&name)?;
     // A download that fails or is declined must not leave the service stopped.
     server::fetch_image(&preset)?;
-    server::stop(&preset)?;
+    server::stop(&name, preset.stop_timeout)?;
     start(name)
 }
 
@@ -61,8 +71,8 @@ fn restart(
 /// Containers reach one at `host`, on its usual port; this machine, at 127.0.0.1 on `port`.
 #[action(read)]
 fn list() -> Result<Value> {
-    let containers = if container::engine()?.is_some() { container::all()? } else { Vec::new() };
-    let services = Preset::all()?.into_iter().filter_map(|preset| {
+    let (containers, Catalog { presets, problems }) = (containers()?, Catalog::load()?);
+    let services = presets.into_iter().filter_map(|preset| {
         let state = containers.iter().find(|state| state.name == preset.name)?;
         Some(json!({
             "name": preset.name,
@@ -73,13 +83,18 @@ fn list() -> Result<Value> {
             "image": state.image,
         }))
     });
-    Ok(json!({ "services": services.collect::<Value>() }))
+    Ok(with_problems(json!({ "services": services.collect::<Value>() }), &problems))
+}
+
+fn containers() -> Result<Vec<container::State>> {
+    if container::engine()?.is_some() { container::all() } else { Ok(Vec::new()) }
 }
 
 /// The services that can be started, and the engine.
 #[action(read)]
 fn preset_list() -> Result<Value> {
-    let presets = Preset::all()?.into_iter().map(|preset| {
+    let Catalog { presets, problems } = Catalog::load()?;
+    let presets = presets.into_iter().map(|preset| {
         json!({
             "name": preset.name,
             "family": preset.family,
@@ -92,7 +107,7 @@ fn preset_list() -> Result<Value> {
         Err(error) if error.kind == ErrorKind::Unavailable => Some("unavailable".into()),
         engine => engine?.map(|engine| engine.name),
     };
-    Ok(json!({ "presets": presets.collect::<Value>(), "engine": engine }))
+    Ok(with_problems(json!({ "presets": presets.collect::<Value>(), "engine": engine }), &problems))
 }
 
 /// Give a site its own account on a service, and show it.

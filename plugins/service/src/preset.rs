@@ -1,17 +1,20 @@
-//! The services that can be started, each described by a file in `presets/`.
+//! The services that can be started, each described by a file in `presets/` or by a user's plugin.
 
 use std::collections::BTreeMap;
 
 use berth_common::connection::{Family, service_host};
+use berth_common::contribution;
 use berth_sdk::container::{Mount, Port, Scope, Spec};
-use berth_sdk::{Error, Result, context};
+use berth_sdk::{Error, Result, Value, context};
 use serde::Deserialize;
+
+const PASSWORD: &str = "{{password}}";
 
 /// How to run one service's image.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Preset {
-    /// The file's name.
+    /// Lower-case letters, digits and `-`. A built-in preset has its file's name.
     pub name: String,
     pub description: String,
     pub family: Family,
@@ -21,11 +24,13 @@ pub struct Preset {
     /// Where the search for a free port on loopback starts. It is not the usual port, which a
     /// server of the user's own may want back.
     host_port: u16,
+    /// The folder that is kept in a volume.
     data_dir: String,
     /// The account that has the password in `environment`.
     pub admin: String,
     /// `{{password}}` in a value stands for the admin's password.
     environment: BTreeMap<String, String>,
+    /// Replaces the image's command.
     #[serde(default)]
     command: Vec<String>,
     /// Seconds that the server gets to save its data before it is killed.
@@ -39,22 +44,44 @@ struct Settings {
     images: BTreeMap<String, String>,
 }
 
-impl Preset {
-    /// Every preset, with the images that the user chose.
-    pub fn all() -> Result<Vec<Self>> {
-        let mut presets = Self::built_in()?;
+/// Every preset, the built-in ones first, with the images that the user chose.
+pub(crate) struct Catalog {
+    pub presets: Vec<Preset>,
+    /// What went wrong with plugins' contributions.
+    pub problems: Vec<String>,
+}
+
+impl Catalog {
+    pub fn load() -> Result<Self> {
+        let mut presets = Preset::built_in()?;
+        let problems = contribution::gather("presets", |_, entry| add(&mut presets, entry));
+        let mut catalog = Self { presets, problems };
         for (name, image) in context::settings::<Settings>()?.images {
-            let index = position(&presets, &name).map_err(|error| {
-                error.context(format!("[plugins.service] in {}", context::host().config_file))
-            })?;
-            presets[index].image = image;
+            match catalog.position(&name) {
+                Ok(index) => catalog.presets[index].image = image,
+                // It may be the name of a preset that failed to load.
+                Err(_) if !catalog.problems.is_empty() => {}
+                Err(error) => {
+                    let file = context::host().config_file;
+                    return Err(error.context(format!("[plugins.service] in {file}")));
+                }
+            }
         }
-        Ok(presets)
+        Ok(catalog)
     }
 
+    fn position(&self, name: &str) -> Result<usize> {
+        let names = || self.presets.iter().map(|preset| preset.name.as_str());
+        let position = names().position(|known| known == name);
+        position.ok_or_else(|| contribution::unknown("service", name, names(), &self.problems))
+    }
+}
+
+impl Preset {
     pub fn named(name: &str) -> Result<Self> {
-        let mut presets = Self::all()?;
-        Ok(presets.swap_remove(position(&presets, name)?))
+        let mut catalog = Catalog::load()?;
+        let index = catalog.position(name)?;
+        Ok(catalog.presets.swap_remove(index))
     }
 
     fn built_in() -> Result<Vec<Self>> {
@@ -70,7 +97,7 @@ impl Preset {
         Spec {
             command: self.command.clone(),
             environment: environment
-                .map(|(name, value)| (name.clone(), value.replace("{{password}}", password)))
+                .map(|(name, value)| (name.clone(), value.replace(PASSWORD, password)))
                 .collect(),
             mounts: vec![Mount::volume(&self.name, &self.data_dir)],
             ports: vec![Port { container: self.port, host: self.host_port }],
@@ -80,12 +107,17 @@ impl Preset {
     }
 }
 
-fn position(presets: &[Preset], name: &str) -> Result<usize> {
-    presets.iter().position(|preset| preset.name == name).ok_or_else(|| {
-        let names: Vec<&str> = presets.iter().map(|preset| preset.name.as_str()).collect();
-        Error::not_found(format!("there is no service called `{name}`"))
-            .fix(format!("Use one of: {}.", names.join(", ")))
-    })
+fn add(presets: &mut Vec<Preset>, entry: Value) -> Result<()> {
+    let preset: Preset = serde_json::from_value(entry)?;
+    // `db set` takes `sqlite` in place of a service.
+    if preset.name == "sqlite" || presets.iter().any(|known| known.name == preset.name) {
+        return Err(Error::conflict("there is a service of that name already"));
+    }
+    if !preset.environment.values().any(|value| value.contains(PASSWORD)) {
+        return Err(Error::invalid(format!("no value in `environment` holds {PASSWORD}")));
+    }
+    presets.push(preset);
+    Ok(())
 }
 
 #[cfg(test)]

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use berth_sdk::container::{self, State};
-use berth_sdk::{Error, ErrorKind, Result, context, json, store};
+use berth_sdk::{Error, ErrorKind, Result, context, json, store, tools};
 
 use crate::admin::{self, Admin};
 use crate::password;
@@ -25,7 +25,8 @@ pub struct Server {
 /// Starts a service if need be, and holds its lock until the action returns.
 pub fn start(preset: &Preset) -> Result<Server> {
     fetch_image(preset)?;
-    lock(preset)?;
+    lock(&preset.name)?;
+    let was_running = running(&preset.name)?;
     let password = store::SECRETS.update(&format!("v1/admin/{}", preset.name), |password| {
         password.unwrap_or_else(password::generate)
     })?;
@@ -33,13 +34,29 @@ pub fn start(preset: &Preset) -> Result<Server> {
     let port = published_port(preset, &state).ok_or_else(|| {
         Error::failed(format!("the engine published no port for {}", preset.name))
     })?;
-    Ok(Server { admin: wait(preset, &password)?, port })
+    let admin = wait(preset, &password)?;
+    if !was_running {
+        tools::emit(
+            "started",
+            &json!({ "name": preset.name, "host": preset.hostname(), "port": port }),
+        );
+    }
+    Ok(Server { admin, port })
 }
 
-pub fn stop(preset: &Preset) -> Result<()> {
+/// Stops a service, which gets `timeout` seconds to save its data.
+pub fn stop(name: &str, timeout: u32) -> Result<()> {
     require_engine()?;
-    lock(preset)?;
-    container::stop(&preset.name, preset.stop_timeout)
+    lock(name)?;
+    if running(name)? {
+        container::stop(name, timeout)?;
+        tools::emit("stopped", &json!({ "name": name }));
+    }
+    Ok(())
+}
+
+fn running(name: &str) -> Result<bool> {
+    Ok(container::inspect(name)?.is_some_and(|state| state.running))
 }
 
 pub fn published_port(preset: &Preset, state: &State) -> Option<u16> {
@@ -71,8 +88,8 @@ pub fn fetch_image(preset: &Preset) -> Result<()> {
     })
 }
 
-fn lock(preset: &Preset) -> Result<()> {
-    context::lock(&format!("service:{}", preset.name))
+fn lock(name: &str) -> Result<()> {
+    context::lock(&format!("service:{name}"))
 }
 
 /// An open port proves nothing: the engine's proxy accepts before the server does. Logging in does.
@@ -84,7 +101,7 @@ fn wait(preset: &Preset, password: &str) -> Result<Box<dyn Admin>> {
             Ok(admin) => return Ok(admin),
             Err(error) => error,
         };
-        if !container::inspect(name)?.is_some_and(|state| state.running) {
+        if !running(name)? {
             let error = Error::failed(format!("{name} exited while starting")).fix(format!(
                 "Its last lines, in `output`, give the cause. Check that {} suits the service and \
                  its existing data, then repeat `service start {name}`.",

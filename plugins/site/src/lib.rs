@@ -10,7 +10,7 @@ mod up;
 mod versions;
 
 use berth_common::Site;
-use berth_sdk::{Result, Value, json};
+use berth_sdk::{Result, Value, json, tools};
 
 /// What the actions say of a site, with whatever the user should know about how it came to be so.
 fn report(site: &Site, notes: &[String]) -> Result<Value> {
@@ -22,6 +22,11 @@ fn report(site: &Site, notes: &[String]) -> Result<Value> {
         report.append(&mut fields);
     }
     Ok(with_notes(report, notes))
+}
+
+/// Tells other plugins' hooks.
+fn announce(event: &str, site: &Site) {
+    tools::emit(event, &json!({ "name": site.name, "url": site.url }));
 }
 
 fn with_notes(mut result: Value, notes: &[String]) -> Value {

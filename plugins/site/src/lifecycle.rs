@@ -4,7 +4,7 @@ use berth_common::Site;
 use berth_sdk::{Event, Result, Subject, Value, action, json};
 
 use crate::link::publish;
-use crate::{report, server};
+use crate::{announce, report, server};
 
 /// A site's settings, and whether it runs.
 #[action(read)]
@@ -17,18 +17,27 @@ pub fn get(site: &Site) -> Result<Value> {
 /// Start a site's PHP.
 #[action(write)]
 pub fn start(site: &Site) -> Result<Value> {
-    let site = Site { stopped: false, ..locked(site)? };
-    server::start(&site)?;
+    let before = locked(site)?;
+    let site = Site { stopped: false, ..before };
+    let was_down = server::start(&site)? || before.stopped;
     publish(&site)?;
+    if was_down {
+        announce("started", &site);
+    }
     Ok(json!({ "name": site.name, "url": site.url, "running": true }))
 }
 
 /// Stop a site until `start`.
 #[action(write)]
 pub fn stop(site: &Site) -> Result<Value> {
-    let site = Site { stopped: true, ..locked(site)? };
+    let before = locked(site)?;
+    let site = Site { stopped: true, ..before.clone() };
     publish(&site)?;
+    let was_running = server::running(&before)?;
     server::stop(&site)?;
+    if was_running {
+        announce("stopped", &site);
+    }
     Ok(json!({ "name": site.name, "running": false }))
 }
 
@@ -46,7 +55,10 @@ pub fn output(
 /// very request.
 pub fn wake(_: Event) -> Result<()> {
     let site = Site::current()?;
-    if site.stopped { Ok(()) } else { server::start(&site) }
+    if !site.stopped && server::start(&site)? {
+        announce("started", &site);
+    }
+    Ok(())
 }
 
 /// Whoever held the lock before may have changed the site, so it is read again.

@@ -2,10 +2,10 @@
 
 use berth_common::site::{Runtime, SiteType};
 use berth_common::{Site, names};
-use berth_sdk::{Project, Result, Value, action, edge, json, projects, tools};
+use berth_sdk::{Project, Result, Value, action, edge, json, projects};
 
 use crate::plan::{Plan, Wishes};
-use crate::{report, routes, server, with_notes};
+use crate::{announce, report, routes, server, with_notes};
 
 /// Register a folder as a site, or re-read its settings.
 ///
@@ -36,8 +36,8 @@ pub fn unlink(site: &Site) -> Result<Value> {
     let mut notes = Vec::new();
     server::remove(site, &mut notes)?;
     edge::set_routes(&[])?;
-    tools::emit("unlinked", &json!({ "name": site.name }));
     projects::unregister()?;
+    announce("unlinked", site);
     let kept = format!("{} and its databases", site.path);
     Ok(with_notes(json!({ "unlinked": site.name, "kept": kept }), &notes))
 }
@@ -62,7 +62,7 @@ pub fn apply(project: &Project, wishes: Wishes) -> Result<Plan> {
         return Err(error);
     }
     if previous.is_none() {
-        tools::emit("linked", &json!({ "name": site.name }));
+        announce("linked", site);
     }
     Ok(plan)
 }

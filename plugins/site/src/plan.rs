@@ -39,8 +39,10 @@ impl Plan {
         let chosen = wishes.kind.or(file.kind).or(chosen_before.map(|site| site.kind));
         let definition = match chosen {
             Some(SiteType::Static) => None,
-            Some(SiteType::Php) => Some(Definition::current()?.unwrap_or_default()),
-            None => Definition::current()?,
+            Some(SiteType::Php) => {
+                Some(Definition::current_noting(&mut notes)?.unwrap_or_default())
+            }
+            None => Definition::current_noting(&mut notes)?,
         };
         let mut site = Site {
             name,

@@ -59,11 +59,12 @@ pub fn running(site: &Site) -> Result<bool> {
     }
 }
 
-/// Returns when the server listens.
-pub fn start(site: &Site) -> Result<()> {
-    let Some(runtime) = site.runtime else { return Ok(()) };
+/// Returns when the server listens, and says whether it had to be started.
+pub fn start(site: &Site) -> Result<bool> {
+    let Some(runtime) = site.runtime else { return Ok(false) };
     lock(site)?;
-    if !(running(site)? && fs::exists(socket(site))?) {
+    let was_down = !(running(site)? && fs::exists(socket(site))?);
+    if was_down {
         // A socket that a killed server left would pass for the new one's.
         stop(site)?;
     }
@@ -84,7 +85,7 @@ pub fn start(site: &Site) -> Result<()> {
         }
         context::sleep(Duration::from_millis(10));
     }
-    Ok(())
+    Ok(was_down)
 }
 
 pub fn stop(site: &Site) -> Result<()> {
