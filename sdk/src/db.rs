@@ -99,3 +99,24 @@ impl From<i64> for Value {
         Self::Integer(integer)
     }
 }
+
+/// As JSON's own types. Bytes become `0x…`, and an integer that JSON readers would round, a string.
+impl serde::Serialize for Value {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self {
+            Self::Null => serializer.serialize_none(),
+            Self::Boolean(flag) => serializer.serialize_bool(*flag),
+            Self::Integer(integer) if integer.unsigned_abs() >= 1 << 53 => {
+                serializer.collect_str(integer)
+            }
+            Self::Integer(integer) => serializer.serialize_i64(*integer),
+            Self::Real(real) if !real.is_finite() => serializer.collect_str(real),
+            Self::Real(real) => serializer.serialize_f64(*real),
+            Self::Text(text) => serializer.serialize_str(text),
+            Self::Bytes(bytes) => {
+                let digits: String = bytes.iter().map(|byte| format!("{byte:02x}")).collect();
+                serializer.collect_str(&format_args!("0x{digits}"))
+            }
+        }
+    }
+}
