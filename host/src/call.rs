@@ -2,9 +2,10 @@
 
 mod arguments;
 mod conversation;
+mod project;
 
 use std::panic::AssertUnwindSafe;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
@@ -16,10 +17,9 @@ use serde_json::{Map, Value};
 
 use self::arguments::Common;
 pub use self::conversation::{Conversation, Remark};
-use crate::capability::resolve_links;
-use crate::daemon::projects::Project;
+use self::project::Target;
 use crate::daemon::{Daemon, consents};
-use crate::error::{Context, Error, ErrorKind, Result};
+use crate::error::{ErrorKind, Result};
 use crate::plugin::{Effect, Grants, Plugin, help};
 use crate::protocol::{Caller, Invocation, Json, to_json};
 use crate::runtime::{self, Event};
@@ -47,16 +47,6 @@ pub struct Call {
     target: Target,
     /// Set once the project's root has been found and allowed.
     root: OnceLock<PathBuf>,
-}
-
-/// How a call's project is found.
-#[derive(Clone)]
-enum Target {
-    Site(String),
-    Folder(PathBuf),
-    /// The client is somewhere in it.
-    Around(PathBuf),
-    None,
 }
 
 /// A call that has passed its checks.
@@ -147,10 +137,7 @@ impl Call {
 
     /// A call that this one makes, on the same project.
     fn inner(&self, plugin: Arc<Plugin>) -> Self {
-        let target = self
-            .root
-            .get()
-            .map_or_else(|| self.target.clone(), |root| Target::Folder(root.clone()));
+        let target = self.target.clone();
         let inner = Self::outermost(
             self.daemon,
             plugin,
@@ -162,6 +149,7 @@ impl Call {
             title: self.title.clone(),
             chain: self.chain,
             depth: self.depth + 1,
+            root: self.root.clone(),
             confirmed: self.confirmed,
             ..inner
         }
@@ -252,8 +240,8 @@ impl Call {
             (Some(_), Some(_)) => {
                 return Err(ErrorKind::Invalid.because("give `site` or `path`, not both"));
             }
-            (Some(site), None) => self.target = Target::Site(site),
-            (None, Some(path)) => self.target = Target::Folder(self.expand(&path)),
+            (Some(site), None) => self.retarget(Target::Site(site)),
+            (None, Some(path)) => self.retarget(Target::Folder(self.expand(&path))),
             (None, None) => {}
         }
 
@@ -338,72 +326,6 @@ impl Call {
             None => Err(ErrorKind::NeedsConfirmation
                 .because(format_args!("not done yet: {preview}"))
                 .fix("To go ahead, repeat the call with `confirm: true` (`--yes` on the command line).")),
-        }
-    }
-
-    /// The call's project, once its root is known to be allowed.
-    pub async fn project(&self) -> Result<Arc<Project>> {
-        if let Some(root) = self.root.get() {
-            return Ok(self.daemon.projects.at(root));
-        }
-        let project = self.find_project()?;
-        let root = project.root.display();
-        if self.daemon.home.holds(&project.root) {
-            return Err(
-                ErrorKind::Denied.because(format_args!("{root} is one of Berth's own folders"))
-            );
-        }
-        let home = self.user_home().and_then(|home| home.canonicalize().ok());
-        if home.is_some_and(|home| home.starts_with(&project.root)) {
-            let question = format!("Work on {root} as a project? It holds your whole home folder.");
-            consents::require(self, "home-folder", &project.root_text(), &question).await.map_err(
-                |error| {
-                    let fix = error.fix.as_deref().unwrap_or_default();
-                    Error {
-                        fix: Some(format!(
-                            "Name the project's own folder with `path` or `site`. {fix}"
-                        )),
-                        ..error
-                    }
-                },
-            )?;
-        }
-        self.root.get_or_init(|| project.root.clone());
-        Ok(project)
-    }
-
-    /// Creates the folder that the call's `path` names.
-    pub fn create_project(&self) -> Result<()> {
-        let Target::Folder(folder) = &self.target else { return Ok(()) };
-        let real = resolve_links(folder).context(folder.display())?;
-        if self.daemon.home.holds(&real) {
-            return Err(ErrorKind::Denied
-                .because(format_args!("{} is in Berth's own folders", folder.display())));
-        }
-        std::fs::create_dir_all(real).context(format_args!("creating {}", folder.display()))
-    }
-
-    /// The project that the call names, whether or not it may be used.
-    pub fn find_project(&self) -> Result<Arc<Project>> {
-        let projects = &self.daemon.projects;
-        match &self.target {
-            Target::Site(name) => projects.named(name),
-            Target::Folder(folder) => Ok(projects.at(&projects.resolve(folder)?)),
-            Target::Around(folder) => Ok(projects.around(&projects.resolve(folder)?)),
-            Target::None => Err(ErrorKind::NotFound.because("this event has no project")),
-        }
-    }
-
-    pub fn user_home(&self) -> Option<PathBuf> {
-        self.caller.variable("HOME").map(Into::into).or_else(std::env::home_dir)
-    }
-
-    /// A `path` argument is relative to where the client is, and may start with `~`.
-    fn expand(&self, path: &str) -> PathBuf {
-        match (Path::new(path).strip_prefix("~"), self.user_home(), &self.target) {
-            (Ok(rest), Some(home), _) => home.join(rest),
-            (_, _, Target::Around(folder)) => folder.join(path),
-            _ => self.caller.folder.join(path),
         }
     }
 }

@@ -21,7 +21,7 @@ use self::questions::Suspended;
 use self::roots::Roots;
 use crate::client::{Client, Exchange};
 use crate::error::{Context, ErrorKind, Result};
-use crate::protocol::{Invocation, Json, Reply, Request};
+use crate::protocol::{Invocation, Json, Progress, Reply, Request};
 use crate::render::{Renderer, fit};
 
 const LARGEST_RESULT: usize = 24_000;
@@ -149,7 +149,7 @@ impl Server {
         mut exchange: Exchange,
         context: &RequestContext<RoleServer>,
     ) -> CallToolResponse {
-        let mut steps = 0.0;
+        let mut reported = -1.0;
         loop {
             match exchange.next().await {
                 Reply::Finished(outcome) => return tool_result(outcome.into()).into(),
@@ -160,13 +160,15 @@ impl Server {
                     exchange.respond(questions::ask(context, &question).await)
                 }
                 Reply::ToolsChanged => {}
-                Reply::Progress(message) => {
-                    if let Some(token) = context.meta.get_progress_token() {
-                        steps += 1.0;
-                        let progress = ProgressNotificationParam::new(token, steps);
-                        // Progress that cannot be sent is no reason to fail the call.
-                        context.peer.notify_progress(progress.with_message(message)).await.ok();
-                    }
+                Reply::Progress(Progress { message, steps }) => {
+                    let Some(token) = context.meta.get_progress_token() else { continue };
+                    // The figure must grow with every message, within a step too.
+                    reported = f64::max(steps.map_or(0, |(done, _)| done).into(), reported + 1e-6);
+                    let mut progress =
+                        ProgressNotificationParam::new(token, reported).with_message(message);
+                    progress.total = steps.map(|(_, total)| total.into());
+                    // Progress that cannot be sent is no reason to fail the call.
+                    context.peer.notify_progress(progress).await.ok();
                 }
             }
         }

@@ -56,7 +56,7 @@ pub enum Request {
 
 #[derive(Serialize, Deserialize)]
 pub enum Reply {
-    Progress(String),
+    Progress(Progress),
     Question(Question),
     Finished(Outcome),
     ToolsChanged,
@@ -122,6 +122,13 @@ pub struct Invocation {
     pub can_ask: bool,
     /// The client is the command line. It waits however long the call takes.
     pub from_shell: bool,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Progress {
+    pub message: String,
+    /// How many are done, and of how many.
+    pub steps: Option<(u32, u32)>,
 }
 
 /// Something to which a person says yes or no.

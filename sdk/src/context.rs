@@ -6,7 +6,7 @@ use serde::de::DeserializeOwned;
 
 use crate::bindings::berth::plugin::context as host;
 pub use crate::bindings::berth::plugin::context::{
-    About, Level, confirm, host, lock, log, now, progress, random, secret, variable,
+    About, Level, advance, confirm, host, lock, log, now, progress, random, secret, variable,
 };
 use crate::{Error, Result};
 

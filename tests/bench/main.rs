@@ -21,7 +21,8 @@ use self::report::{Target, alone, compare, time};
 use self::wire::Wire;
 
 fn main() {
-    let groups: [(&str, fn()); 3] = [("start", start), ("call", small_call), ("console", console)];
+    let groups: [(&str, fn()); 4] =
+        [("start", start), ("call", small_call), ("console", console), ("plugins", plugins)];
     let filter =
         std::env::args().skip(1).find(|argument| !argument.starts_with('-')).unwrap_or_default();
     report::header();
@@ -146,5 +147,64 @@ fn console() {
                 theirs,
             );
         }
+    }
+}
+
+fn plugins() {
+    let [(bare, folder), (full, _)] = [(); 2].map(|()| settled(Engine::None));
+    let full = full.with_toolchains();
+    let source = full.project("greeter", &[]);
+    full.ok(&source, &["plugin", "new", "greeter"]);
+    full.ok(&source, &["plugin", "install"]);
+
+    let mut wire = Wire::connect(&full, &folder);
+    let hello = |wire: &mut Wire| call(wire, "greeter_hello", json!({ "name": "you" })).to_string();
+    let (file, mut edits) = (source.join("src/lib.rs"), 0);
+    let original = std::fs::read_to_string(&file).unwrap();
+    alone("A Rust edit until its tool answers", Target::Within(Duration::from_secs(5)), 5, || {
+        edits += 1;
+        let greeting = format!("Edit {edits},");
+        time(|| {
+            std::fs::write(&file, original.replace("Hello,", &greeting)).unwrap();
+            full.ok(&source, &["plugin", "install"]);
+            assert!(hello(&mut wire).contains(&greeting));
+        })
+    });
+
+    let mut other = Wire::connect(&full, &folder);
+    let ours = || time(|| hello(&mut wire));
+    let theirs = || time(|| call(&mut other, "berth", json!({ "action": "version" })));
+    compare(
+        "A user's Rust tool, MCP",
+        "the built-in `berth version`",
+        Target::Faster(1.0),
+        3000,
+        ours,
+        theirs,
+    );
+
+    let manifest = std::fs::read_to_string(source.join("plugin.toml")).unwrap();
+    for index in 1..100 {
+        let name = format!("greeter{index}");
+        let copy = full.project(&name, &[("plugin.toml", &manifest.replace("greeter", &name))]);
+        std::fs::copy(source.join("plugin.wasm"), copy.join("plugin.wasm")).unwrap();
+        full.ok(&copy, &["plugin", "install"]);
+    }
+    drop((wire, other));
+    for (work, stops) in
+        [("Start until 100 plugins' tools are listed", false), ("The same with no daemon", true)]
+    {
+        let start = |berth: &Berth| {
+            stops.then(|| berth.ok(&folder, &["daemon", "stop"]));
+            time(|| listed(Wire::connect(berth, &folder)))
+        };
+        compare(
+            work,
+            "no plugins",
+            Target::Adds(Duration::from_millis(10)),
+            30,
+            || start(&full),
+            || start(&bare),
+        );
     }
 }

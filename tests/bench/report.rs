@@ -6,6 +6,8 @@ pub enum Target {
     /// This many times faster than the baseline.
     Faster(f64),
     Within(Duration),
+    /// At most this much slower than the baseline.
+    Adds(Duration),
     None,
 }
 
@@ -47,6 +49,7 @@ fn row(work: &str, ours: Duration, baseline: Option<(&str, Duration)>, target: T
     let milliseconds = |time: Duration| {
         format!("{:.*} ms", if time.as_millis() < 20 { 2 } else { 0 }, time.as_secs_f64() * 1000.0)
     };
+    let added = baseline.map_or(ours, |(_, theirs)| ours.saturating_sub(theirs));
     let ratio = baseline.map_or(0.0, |(_, theirs)| theirs.div_duration_f64(ours));
     let baseline = baseline.map_or("| |".into(), |(name, theirs)| {
         format!("{name} | {} | {ratio:.1}x", milliseconds(theirs))
@@ -55,6 +58,7 @@ fn row(work: &str, ours: Duration, baseline: Option<(&str, Duration)>, target: T
     let target = match target {
         Target::Faster(times) => format!("{times}x | {}", verdict(ratio >= times)),
         Target::Within(limit) => format!("{} | {}", milliseconds(limit), verdict(ours <= limit)),
+        Target::Adds(limit) => format!("+{} | {}", milliseconds(limit), verdict(added <= limit)),
         Target::None => "|".into(),
     };
     println!("| {work} | {} | {baseline} | {target} |", milliseconds(ours));

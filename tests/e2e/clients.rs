@@ -32,6 +32,16 @@ fn laravel_on_native_with_sqlite() {
 }
 
 #[test]
+fn a_new_tool_is_announced_on_every_revision() {
+    for mode in ["auto", "legacy"] {
+        let berth = Berth::new(Engine::None);
+        let folder = berth.project("plugin", &[]);
+        probe::lay_out(&folder, "fresh", "");
+        run(&berth, &folder, "new_tool.py", &[mode]);
+    }
+}
+
+#[test]
 fn questions_and_roots_work_on_every_revision() {
     for mode in ["auto", "legacy"] {
         let (berth, elsewhere) = probe::with_grants(Engine::None, "");

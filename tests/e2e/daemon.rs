@@ -78,7 +78,7 @@ fn only_a_newer_binary_replaces_the_daemon_once_its_jobs_are_done() {
 
 #[test]
 fn a_supervised_command_comes_back() {
-    let (berth, project) = probe::with_grants(Engine::None, "programs = ['sh']");
+    let (berth, project) = probe::with_grants(Engine::None, "programs = ['sh']\nfiles.own = true");
     berth.ok(&project, &["probe", "supervise", "sh", "-c", "echo started; exit 3"]);
     eventually("it has run twice", || {
         let log = berth.run(&project, &["probe", "read", "data:logs/kept.log"]).stdout;

@@ -78,12 +78,43 @@ impl Berth {
         let berth = Self { engine, scratch, environment: Vec::new() };
         fs::create_dir_all(berth.user_home().join("projects")).unwrap();
         // Compiling every plugin for every test would take most of the time.
-        let code = Path::new(env!("CARGO_TARGET_TMPDIR")).join("code");
-        fs::create_dir_all(&code).unwrap();
-        fs::create_dir_all(berth.home().join("cache")).unwrap();
-        std::os::unix::fs::symlink(code, berth.home().join("cache/code")).unwrap();
+        berth.share("code");
         berth.configure(config);
         berth
+    }
+
+    /// Passes on what building a plugin needs: the toolchains, and one build cache for all tests.
+    pub fn with_toolchains(mut self) -> Self {
+        let home = std::env::home_dir().unwrap();
+        let defaults = [
+            ("CARGO_HOME", ".cargo"),
+            ("RUSTUP_HOME", ".rustup"),
+            ("BERTH_WASM_TOOLCHAIN", ".cache/berth/wasm-toolchain"),
+        ];
+        self.environment.extend(
+            defaults
+                .map(|(name, folder)| (name.into(), home.join(folder).to_str().unwrap().into())),
+        );
+        let is_passed = |name: &str| {
+            defaults.iter().any(|(own, _)| *own == name) || name.starts_with("SSL_CERT_")
+        };
+        self.environment.extend(std::env::vars().filter(|(name, _)| is_passed(name)));
+        let path = format!(
+            "{0}/python/bin:{0}/node/node_modules/.bin:{1}",
+            lab().display(),
+            std::env::var("PATH").unwrap()
+        );
+        self.environment.push(("PATH".into(), path));
+        self.share("build");
+        self
+    }
+
+    /// Makes one of the home's caches the same for all tests.
+    fn share(&self, cache: &str) {
+        let shared = Path::new(env!("CARGO_TARGET_TMPDIR")).join(cache);
+        fs::create_dir_all(&shared).unwrap();
+        fs::create_dir_all(self.home().join("cache")).unwrap();
+        std::os::unix::fs::symlink(shared, self.home().join("cache").join(cache)).unwrap();
     }
 
     pub fn configure(&self, config: &str) {

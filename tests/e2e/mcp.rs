@@ -13,8 +13,18 @@ fn schemas_are_what_every_client_accepts() {
         let keywords = schema.as_object().expect(at);
         for keyword in keywords.keys() {
             assert!(
-                ["type", "description", "enum", "items", "properties", "required", "anyOf"]
-                    .contains(&keyword.as_str()),
+                [
+                    "type",
+                    "description",
+                    "enum",
+                    "items",
+                    "properties",
+                    "required",
+                    "anyOf",
+                    "minimum",
+                    "maximum"
+                ]
+                .contains(&keyword.as_str()),
                 "{at}: {keyword}"
             );
         }
@@ -45,10 +55,8 @@ fn schemas_are_what_every_client_accepts() {
         assert!(is_plain(name), "{name}");
         assert!(tool["description"].as_str().unwrap().len() < 2000, "{name}");
         assert!(schema.to_string().len() < 5000, "{name}");
-        assert_eq!(
-            (&schema["type"], &schema["required"], &schema["anyOf"]),
-            (&json!("object"), &json!(["action"]), &Value::Null)
-        );
+        assert_eq!((&schema["type"], &schema["anyOf"]), (&json!("object"), &Value::Null));
+        assert!(name.starts_with("probe_") || schema["required"] == json!(["action"]), "{name}");
         check(schema, name);
     }
 }
@@ -80,7 +88,7 @@ fn arguments_are_converted_and_mistakes_show_the_right_call() {
         ("probe", json!({ "action": "read" }), "`file` is missing", "file: string"),
         ("probe", json!({ "action": "eco" }), "no action \"eco\"", "echo, count"),
         ("probe", json!({}), "needs an `action`", "echo, count"),
-        ("prob", json!({}), "no tool \"prob\"", "probe"),
+        ("prob", json!({}), "no tool \"prob\"", "probe_echo"),
     ] {
         let result = wire.call(tool, arguments);
         assert_eq!(result["isError"], true);
@@ -125,7 +133,7 @@ fn calls_run_at_once_and_a_waiter_is_told_who_holds_its_lock() {
     wire.until(|message| message["params"]["message"] == "holding");
     let second = wire.start("probe", json!({ "action": "hold", "file": "go" }));
     let waiting = wire.until(|message| message["params"]["progressToken"] == second);
-    assert_eq!(waiting["params"]["message"], "Waiting for `probe hold`, which holds the door");
+    assert_eq!(waiting["params"]["message"], "Waiting for `probe hold`, which holds the door of `probe`");
 
     wire.start("probe", json!({ "action": "write", "file": "go", "text": "" }));
     for _ in [first, second] {

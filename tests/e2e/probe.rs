@@ -1,20 +1,21 @@
-//! Builds the fixture plugin from source, the way that the built-in ones are built, and installs it.
+//! Builds the fixture plugin from source, and installs it under different names and grants.
 
-#[path = "../../host/build/component.rs"]
-mod component;
-#[path = "../../host/build/toolchain.rs"]
+#[allow(dead_code)]
+#[path = "../../host/src/toolchain.rs"]
 mod toolchain;
 
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use crate::harness::{Berth, Engine, repository};
+use crate::harness::{Berth, Engine, repository, stdout};
 
-static PACKAGED: LazyLock<(Vec<u8>, String)> = LazyLock::new(|| {
+/// A core module, as cargo leaves it.
+pub static MODULE: LazyLock<Vec<u8>> = LazyLock::new(|| {
     let target = Path::new(env!("CARGO_TARGET_TMPDIR")).with_file_name("plugins");
-    let modules = toolchain::build(repository(), &target, &["berth-test-probe".into()]).unwrap();
-    component::package(&fs::read(&modules[0]).unwrap()).unwrap()
+    let mut cargo = toolchain::cargo("build", repository(), &target).unwrap();
+    stdout(cargo.args(["--profile", "plugin", "--package", "berth-test-probe"]));
+    fs::read(target.join(toolchain::TARGET).join("plugin/berth_test_probe.wasm")).unwrap()
 });
 
 /// A home with the fixture installed as `probe`, its `grants` allowed, and an empty project.
@@ -27,14 +28,18 @@ pub fn with_grants(engine: Engine, grants: &str) -> (Berth, PathBuf) {
 
 /// Installs the fixture, with `rest` at the end of its manifest, and gives its folder.
 pub fn install(berth: &Berth, name: &str, rest: &str) -> PathBuf {
-    let folder = berth.home().join("plugins").join(name);
-    fs::create_dir_all(&folder).unwrap();
+    let folder = berth.project(&format!("plugins/{name}"), &[]);
+    lay_out(&folder, name, rest);
+    berth.ok(&folder, &["plugin", "install"]);
+    folder
+}
+
+pub fn lay_out(folder: &Path, name: &str, rest: &str) {
+    fs::create_dir_all(folder).unwrap();
     fs::write(
         folder.join("plugin.toml"),
         format!("name = '{name}'\ndescription = 'A fixture.'\n{rest}"),
     )
     .unwrap();
-    fs::write(folder.join("plugin.wasm"), &PACKAGED.0).unwrap();
-    fs::write(folder.join("actions.json"), &PACKAGED.1).unwrap();
-    folder
+    fs::write(folder.join("plugin.wasm"), &*MODULE).unwrap();
 }

@@ -1,6 +1,8 @@
 //! A plugin reaches what it was granted, and its faults stay its own.
 
 use std::fs;
+use std::io::{BufRead, BufReader, Write};
+use std::net::TcpListener;
 use std::os::unix::fs::symlink;
 
 use serde_json::{Value, json};
@@ -20,7 +22,8 @@ fn a_fault_fails_its_own_call_and_names_its_plugin() {
     berth.configure("allow = ['plugin']\ncpu_seconds = 1");
     let daemon = berth.ok(&project, &["daemon", "start"])["pid"].clone();
     for (fault, kind, cause) in [
-        ("panic", "failed", "crashed"),
+        ("panic", "failed", "on request"),
+        ("flood", "limit", "CPU time"),
         ("stack", "failed", "crashed"),
         ("memory", "limit", "256 MiB"),
         ("loop", "limit", "CPU time"),
@@ -33,6 +36,10 @@ fn a_fault_fails_its_own_call_and_names_its_plugin() {
         // Each call has a fresh instance.
         assert_eq!(berth.ok(&project, &["probe", "count"])["calls"], 1);
     }
+    let huge = ["probe", "echo", "--text", "0123456789", "--times", "2000000"];
+    berth.configure("allow = ['plugin']");
+    assert_has(&berth.fails(&project, &huge)["error"], "more than 16 MiB");
+    assert!(fs::metadata(berth.home().join("daemon.log")).unwrap().len() < 1 << 20);
     assert_has(&berth.fails(&project, &["probe", "recurse"])["error"], "nest 8 deep");
     assert_eq!(berth.ok(&project, &["daemon", "status"])["pid"], daemon);
 }
@@ -70,6 +77,8 @@ fn with_no_grant_a_plugin_has_only_its_own_state() {
         (&["relay", "site", r#"{"action":"list"}"#], "tools"),
         (&["peek", "projects"], "projects"),
         (&["peek", "jobs"], "jobs"),
+        (&["peek", "token"], "secrets"),
+        (&["write", "data:a", "text"], "files.own"),
         (&["peek", "HOME"], "environment"),
     ] {
         let error = berth.fails(&project, &[&["probe"], arguments].concat());
@@ -79,14 +88,9 @@ fn with_no_grant_a_plugin_has_only_its_own_state() {
     assert_eq!(berth.ok(&project, &["probe", "glob", "**"])["paths"], json!([]));
 
     berth.ok(&project, &["probe", "store", "mine"]);
-    berth.ok(&project, &["probe", "write", "data:notes/a", "mine"]);
+
     assert_eq!(berth.ok(&project, &["probe", "stored"]), json!({ "mine": 1 }));
     assert_eq!(berth.ok(&project, &["other", "stored"]), json!({}));
-    assert_eq!(berth.fails(&project, &["other", "read", "data:notes/a"])["kind"], "not_found");
-    assert_denied(
-        &berth.fails(&project, &["other", "read", "data:../probe/notes/a"]),
-        "not inside",
-    );
 
     assert_has(
         &berth.fails(&project, &["probe", "store", "full", "--times", "70"])["error"],
@@ -114,9 +118,13 @@ fn grants_take_a_person_and_are_tied_to_what_was_shown() {
     berth.fails(&project, &read);
 
     berth.ok(&project, &["allow", id]);
-    berth.ok(&project, &["daemon", "stop"]);
-    probe::install(&berth, "probe", "[grants]\nfiles.read = ['**']");
+    probe::install(&berth, "probe", "[grants]\nfiles.read = ['*.txt']\nprograms = ['sh']");
     assert_eq!(berth.fails(&project, &read)["kind"], "needs_consent");
+    let upgrade = berth.ok(&project, &["allow"])["consents"][0].clone();
+    assert_has(
+        &upgrade["question"],
+        "New since you last allowed it: run, on this machine and with all your rights, sh.",
+    );
 }
 
 #[test]
@@ -187,6 +195,13 @@ fn the_home_folder_is_a_project_only_with_consent() {
     let (berth, project) = probe::with_grants(Engine::None, "");
     assert_eq!(berth.fails(&berth.user_home(), &["probe", "project"])["kind"], "needs_consent");
     assert_eq!(berth.fails(&project, &["probe", "project", "../../.."])["kind"], "needs_consent");
+    let hidden = berth.project("../.ssh", &[]);
+    assert_eq!(berth.fails(&project, &["probe", "project", "~/.ssh"])["kind"], "needs_consent");
+    assert_eq!(
+        berth.fails(&project, &["plugin", "new", "a", "--path", "~/.config/autostart"])["kind"],
+        "needs_consent"
+    );
+    berth.ok(&hidden, &["probe", "project", "."]);
     assert_denied(&berth.fails(&berth.home(), &["probe", "project"]), "Berth's own");
     assert_eq!(
         berth.ok(&berth.user_home(), &["probe", "project", "~/projects/project"])["root"],
@@ -272,16 +287,117 @@ fn events_and_timers_reach_fresh_instances() {
 }
 
 #[test]
-fn a_broken_plugin_hides_nothing_else() {
-    let (berth, project) = probe::with_grants(Engine::None, "");
-    probe::install(&berth, "typo", "[grants]\ncontainer = true");
-    let cut = probe::install(&berth, "cut", "").join("plugin.wasm");
-    fs::write(&cut, &fs::read(&cut).unwrap()[..5000]).unwrap();
-
-    assert_has(
-        &berth.fails(&project, &["berth", "call", "typo", r#"{"action":"count"}"#])["error"],
-        "unknown field `container`",
+fn folders_and_secrets_are_each_plugins_own() {
+    let (berth, project) =
+        probe::with_grants(Engine::None, "files.own = true\nsecrets = ['token']");
+    probe::install(&berth, "other", "[grants]\nfiles.own = true");
+    berth.ok(&project, &["probe", "write", "data:notes/a", "mine"]);
+    assert_eq!(berth.fails(&project, &["other", "read", "data:notes/a"])["kind"], "not_found");
+    assert_denied(
+        &berth.fails(&project, &["other", "read", "data:../probe/notes/a"]),
+        "not inside",
     );
-    assert_has(&berth.fails(&project, &["cut", "count"])["error"], "`cut` cannot be loaded");
-    berth.ok(&project, &["probe", "count"]);
+
+    assert_has(&berth.fails(&project, &["probe", "peek", "token"])["fix"], "[secrets]");
+    berth.configure("allow = ['plugin']\n[secrets]\ntoken = 'hunter2'\nother_token = 'x'");
+    assert_eq!(berth.ok(&project, &["probe", "peek", "token"])["text"], "hunter2");
+    assert_denied(&berth.fails(&project, &["probe", "peek", "other_token"]), "other_token");
+    berth.configure("[secrets]\ntoken = 'hunter2");
+    assert!(!berth.fails(&project, &["probe", "peek", "token"]).to_string().contains("hunter2"));
+}
+
+#[test]
+fn a_redirect_leads_to_no_ungranted_host() {
+    let (berth, _) = probe::with_grants(Engine::None, "http = ['127.0.0.1']");
+    let [granted, other] =
+        ["127.0.0.1:0", "127.0.0.2:0"].map(|address| TcpListener::bind(address).unwrap());
+    let [granted_url, other_url] =
+        [&granted, &other].map(|listener| format!("http://{}/", listener.local_addr().unwrap()));
+    let redirect =
+        format!("HTTP/1.1 302 Found\r\nLocation: {other_url}\r\nContent-Length: 0\r\n\r\n");
+    std::thread::spawn(move || {
+        let (mut client, _) = granted.accept().unwrap();
+        BufReader::new(&client).lines().map(Result::unwrap).find(String::is_empty);
+        client.write_all(redirect.as_bytes()).unwrap();
+    });
+    let folder = berth.project("project", &[]);
+    assert_eq!(berth.ok(&folder, &["probe", "fetch", &granted_url])["status"], 302);
+    assert_denied(&berth.fails(&folder, &["probe", "fetch", &other_url]), "127.0.0.2");
+    other.set_nonblocking(true).unwrap();
+    assert!(other.accept().is_err());
+}
+
+#[test]
+fn a_plugin_cannot_grant_itself_through_a_tool() {
+    let berth = Berth::new(Engine::None);
+    let folder = probe::install(&berth, "probe", "[grants]\ntools = ['*']\nfiles.write = ['**']");
+    let id = berth.ok(&folder, &["allow"])["consents"][0]["id"].take();
+    berth.ok(&folder, &["allow", id.as_str().unwrap()]);
+
+    // It may rewrite and reinstall itself, with `confirm`, and is still no further.
+    let greedy = "name = 'probe'\ndescription = ''\n[grants]\nprograms = ['sh']";
+    berth.ok(&folder, &["probe", "write", "plugin.toml", greedy]);
+    berth.ok(
+        &folder,
+        &["probe", "relay", "plugin", r#"{"action":"install","confirm":true}"#, "--yes"],
+    );
+    assert_eq!(
+        berth.fails(&folder, &["probe", "run", "--yes", "sh", "-c", "true"])["kind"],
+        "needs_consent"
+    );
+}
+
+#[test]
+fn a_plugin_cannot_build_code_because_a_shell_called_it() {
+    let (berth, _) = probe::with_grants(Engine::None, "tools = ['plugin.install']");
+    let source = berth.project(
+        "source",
+        &[("plugin.toml", "name = 'built'\ndescription = ''"), ("Cargo.toml", "")],
+    );
+    let refusal =
+        berth.fails(&source, &["probe", "relay", "plugin", r#"{"action":"install"}"#, "--yes"]);
+    assert_eq!(refusal["kind"], "needs_consent", "{refusal}");
+}
+
+#[test]
+fn a_read_only_grant_holds_on_real_servers() {
+    let (berth, _) =
+        probe::with_grants(Engine::Podman, "database = 'read'\ntools = ['env.database']");
+    berth.configure("allow = ['plugin', 'native']");
+    let app = berth.app("laravel", "shop");
+    for (service, superuser, writes) in [
+        (
+            "mariadb",
+            "root",
+            [
+                "DELETE FROM notes RETURNING id",
+                "SELECT 1 INTO OUTFILE '/tmp/out'",
+                "SELECT 1; DROP TABLE notes",
+            ],
+        ),
+        (
+            "postgres",
+            "postgres",
+            ["DELETE FROM notes RETURNING id", "COPY notes TO '/tmp/out'", "COPY notes FROM STDIN"],
+        ),
+    ] {
+        berth.ok(&app, &["up", "--runtime", "native", "--database", service]);
+        // The site's own account could write no file anyway.
+        let state = rusqlite::Connection::open(berth.home().join("state.db")).unwrap();
+        let sql = "SELECT value ->> '$' FROM store WHERE plugin = 'service' AND key = ?";
+        let password: String =
+            state.query_row(sql, [format!("v1/admin/{service}")], |row| row.get(0)).unwrap();
+        berth.ok(&app, &["env", "set", "DB_USERNAME", superuser]);
+        berth.ok(&app, &["env", "set", "DB_PASSWORD", &password]);
+        for sql in writes {
+            berth.fails(&app, &["probe", "sql", "site", sql]);
+        }
+
+        assert_denied(&berth.fails(&app, &["probe", "sql", "site", writes[1]]), "not a query");
+        assert_eq!(berth.ok(&app, &["probe", "sql", "site", "SELECT * FROM notes"])["rows"], 1);
+    }
+    assert_denied(
+        &berth.fails(&app, &["probe", "run", "--within", "service/postgres", "true"]),
+        "containers of `service`",
+    );
 }

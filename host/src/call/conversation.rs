@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use tokio::sync::{Mutex, mpsc, oneshot, watch};
 
-use crate::protocol::Question;
+use crate::protocol::{Progress, Question};
 
 /// A question that nobody has picked up or answered by then counts as never put.
 const LONGEST_SILENCE: Duration = Duration::from_secs(10 * 60);
@@ -15,13 +15,13 @@ const LONGEST_PROGRESS: usize = 500;
 
 pub struct Conversation {
     can_ask: bool,
-    progress: watch::Sender<String>,
+    progress: watch::Sender<Progress>,
     questions: mpsc::UnboundedSender<Remark>,
     unheard: Mutex<mpsc::UnboundedReceiver<Remark>>,
 }
 
 pub enum Remark {
-    Progress(String),
+    Progress(Progress),
     Question(Question, Answer),
 }
 
@@ -49,11 +49,15 @@ impl Conversation {
     /// A listener that falls behind hears only the latest message.
     pub fn progress(&self, mut message: String) {
         message.truncate(message.floor_char_boundary(LONGEST_PROGRESS));
-        self.progress.send_replace(message);
+        self.progress.send_modify(|progress| progress.message = message);
+    }
+
+    pub fn advance(&self, done: u32, total: u32) {
+        self.progress.send_modify(|progress| progress.steps = Some((done.min(total), total)));
     }
 
     pub fn latest(&self) -> String {
-        self.progress.borrow().clone()
+        self.progress.borrow().message.clone()
     }
 
     /// A person's answer, or nothing if none could be asked.
@@ -73,7 +77,7 @@ impl Conversation {
 
 pub struct Listener {
     conversation: Arc<Conversation>,
-    progress: watch::Receiver<String>,
+    progress: watch::Receiver<Progress>,
 }
 
 impl Listener {

@@ -52,6 +52,10 @@ impl wit::context::Host for Instance {
         self.call.conversation.progress(message);
     }
 
+    async fn advance(&mut self, done: u32, total: u32) {
+        self.call.conversation.advance(done, total);
+    }
+
     async fn log(&mut self, level: Level, message: String) {
         self.logged += 1;
         if self.logged > MOST_LOG_LINES {

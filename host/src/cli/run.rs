@@ -11,23 +11,19 @@ use serde_json::Value;
 
 use crate::client::Client;
 use crate::error::{Context, Error, Result};
-use crate::protocol::{Invocation, Json, Reply, Request};
+use crate::protocol::{Invocation, Json, Progress, Reply, Request};
 use crate::render::Renderer;
 
 pub async fn call(client: Client, invocation: Invocation, printer: &Printer) -> Result<ExitCode> {
     let can_ask = std::io::stdin().is_terminal() && std::io::stderr().is_terminal();
     let mut exchange = client.send(Request::Call(Invocation { can_ask, ..invocation })).await?;
-    let mut spinner: Option<ProgressBar> = None;
+    let mut bar = None;
     loop {
         let reply = exchange.next().await;
-        if let Reply::Progress(message) = reply {
-            spinner
-                .get_or_insert_with(new_spinner)
-                .set_message(message.replace(char::is_control, " "));
-            continue;
-        }
-        if let Some(spinner) = spinner.take() {
-            spinner.finish_and_clear();
+        if let Reply::Progress(progress) = &reply {
+            show(bar.get_or_insert_with(ProgressBar::new_spinner), progress);
+        } else if let Some(bar) = bar.take() {
+            bar.finish_and_clear();
         }
         match reply {
             Reply::Progress(_) | Reply::ToolsChanged => {}
@@ -42,18 +38,26 @@ pub async fn call(client: Client, invocation: Invocation, printer: &Printer) -> 
 }
 
 /// It draws only on a terminal.
-fn new_spinner() -> ProgressBar {
-    let spinner = ProgressBar::new_spinner();
-    if let Ok(style) = ProgressStyle::with_template("{spinner:.cyan} {elapsed:>3.dim} {wide_msg}") {
-        spinner.set_style(style);
+fn show(bar: &ProgressBar, Progress { message, steps }: &Progress) {
+    let gauge = if steps.is_some() { "{bar:18.cyan/dim} " } else { "" };
+    if let Ok(style) = ProgressStyle::with_template(
+        &["{spinner:.cyan} {elapsed:>3.dim} ", gauge, "{wide_msg}"].concat(),
+    ) {
+        bar.set_style(style.progress_chars("━━─"));
     }
-    spinner.enable_steady_tick(Duration::from_millis(100));
-    spinner
+    if let Some((done, total)) = *steps {
+        bar.set_length(total.into());
+        bar.set_position(done.into());
+    }
+    bar.set_message(message.replace(char::is_control, " "));
+    bar.enable_steady_tick(Duration::from_millis(100));
 }
 
 async fn ask(question: String) -> Result<bool> {
     // On another thread, so that the connection keeps answering the while.
     let asked = tokio::task::spawn_blocking(move || {
+        let question =
+            question.replace(|character: char| character.is_control() && character != '\n', "?");
         eprint!("{} [y/N] ", style(question).bold().for_stderr());
         let mut answer = String::new();
         std::io::stdin().read_line(&mut answer)?;

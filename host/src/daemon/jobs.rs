@@ -94,7 +94,7 @@ impl Jobs {
                     () = handle.ended.cancelled() => break,
                     () = &mut deadline => break,
                     remark = listener.next() => match remark {
-                        Remark::Progress(message) => waiter.progress(message),
+                        Remark::Progress(progress) => waiter.progress(progress.message),
                         Remark::Question(question, answer) => {
                             if let Some(yes) = waiter.ask(question.text).await {
                                 answer.give(yes);

@@ -146,7 +146,7 @@ async fn attend(
             biased;
             result = &mut running.result => return result,
             remark = listener.next() => match remark {
-                Remark::Progress(message) => replies.send(Reply::Progress(message)),
+                Remark::Progress(progress) => replies.send(Reply::Progress(progress)),
                 Remark::Question(question, answer) => {
                     replies.send(Reply::Question(question));
                     answer.give(answers.recv().await.unwrap_or(false));

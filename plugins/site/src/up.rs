@@ -76,6 +76,10 @@ struct Run {
 impl Run {
     fn call(&mut self, tool: &str, action: &str, arguments: Value) -> Result<Value> {
         let step = format!("{tool} {action}");
+        context::advance(
+            self.steps.len() as u32,
+            if self.site.kind == SiteType::Php { 6 } else { 3 },
+        );
         context::progress(&step);
         let mut answer = Value::Null;
         let outcome = tools::call(tool, action, arguments).map(|result| {

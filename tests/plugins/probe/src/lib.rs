@@ -21,6 +21,7 @@ enum Fault {
     Memory,
     Stack,
     NotAnObject,
+    Flood,
 }
 
 /// Fail badly.
@@ -38,6 +39,10 @@ fn misbehave(#[positional] fault: Fault) -> Result<Value> {
             black_box(Vec::<u8>::with_capacity(32 << 20).leak());
         },
         Fault::Stack => Ok(json!({ "depth": descend(0) })),
+        Fault::Flood => loop {
+            context::log(context::Level::Info, "flood");
+            context::progress("flood");
+        },
         Fault::NotAnObject => Ok(json!([])),
     }
 }
@@ -149,11 +154,15 @@ fn pull(image: String) -> Result<Value> {
     Ok(json!({ "here": container::has_image(&image)? }))
 }
 
-/// Run a statement on a SQLite file.
+/// Run a statement on a SQLite file, or with `site` on the site's database.
 #[action(write)]
 fn sql(#[positional] file: String, #[positional] text: String, writes: bool) -> Result<Value> {
     let access = if writes { Access::Write } else { Access::Read };
-    let rows = db::connect(&Address::Sqlite(place(&file)), access)?.query(&text, &[])?;
+    let connection = match file.as_str() {
+        "site" => db::connect_to_site(access)?.0,
+        file => db::connect(&Address::Sqlite(place(file)), access)?,
+    };
+    let rows = connection.query(&text, &[])?;
     Ok(json!({ "rows": rows.rows.len() }))
 }
 
@@ -180,6 +189,7 @@ fn peek(#[positional] name: String) -> Result<Value> {
     Ok(match name.as_str() {
         "projects" => json!({ "count": projects::all()?.len() }),
         "jobs" => json!({ "count": jobs::all()?.len() }),
+        "token" | "other_token" => json!({ "text": context::secret(&name)? }),
         variable => json!({ "text": context::variable(variable)? }),
     })
 }
