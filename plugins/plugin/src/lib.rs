@@ -116,7 +116,7 @@ fn describe(plugin: &Info) -> Value {
         ("state", json!(state)),
         ("note", json!(note)),
         ("tools", json!(plugin.tools)),
-        ("grants", json!(plugin.grants)),
+        ("grants", plugin.grants.iter().map(|words| json!({ "may": words })).collect()),
         ("source", json!(plugin.source)),
         ("project", json!(plugin.project)),
     ];
