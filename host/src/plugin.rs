@@ -6,6 +6,7 @@ mod catalog;
 pub mod component;
 pub mod help;
 pub mod install;
+mod listing;
 mod manifest;
 mod record;
 mod schema;
@@ -60,7 +61,7 @@ impl Plugin {
             retired: OnceLock::new(),
         };
         if plugin.is_built_in() {
-            schema::check_flat(&plugin.actions)?;
+            listing::check_flat(&plugin.actions)?;
         }
         Ok(plugin)
     }

@@ -21,7 +21,8 @@ use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use wasmtime::component::{HasSelf, Linker, ResourceTable};
+use wasmtime::component::types::ComponentItem;
+use wasmtime::component::{Component, HasSelf, Linker, ResourceTable, ResourceType};
 use wasmtime::{Config, Engine, Store, UpdateDeadline};
 use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
 
@@ -142,7 +143,7 @@ pub async fn describe(call: Call) -> Result<String> {
     let component = call.daemon.runtime.prepare(&call.plugin).await?.instance_pre().component();
     let link = || {
         let mut linker = Linker::new(component.engine());
-        linker.allow_shadowing(true).define_unknown_imports_as_traps(component)?;
+        deny_capabilities(&mut linker, component)?;
         wasmtime_wasi::p2::add_to_linker_async(&mut linker)?;
         Prepared::new(linker.instantiate_pre(component)?)
     };
@@ -150,6 +151,28 @@ pub async fn describe(call: Call) -> Result<String> {
         link().map_err(|error| ErrorKind::Invalid.because(format_args!("{error:#}")))?;
     let work = async |guest: Guest, store: &mut Store<Instance>| guest.call_describe(store).await;
     run(call, powerless, LONGEST_DESCRIBE, work).await
+}
+
+/// Wasmtime's own `define_unknown_imports_as_traps` would also replace resources of WASI's.
+fn deny_capabilities(linker: &mut Linker<Instance>, component: &Component) -> wasmtime::Result<()> {
+    let (engine, kind) = (component.engine(), component.component_type());
+    for (name, import) in kind.imports(engine).filter(|(name, _)| name.starts_with("berth:")) {
+        let ComponentItem::ComponentInstance(interface) = import.ty else { continue };
+        let mut stubs = linker.instance(name)?;
+        for (member, export) in interface.exports(engine) {
+            let called = format!("{name}#{member}");
+            match export.ty {
+                ComponentItem::ComponentFunc(_) => stubs.func_new(member, move |_, _, _, _| {
+                    wasmtime::bail!("`describe` may call no import, but called `{called}`")
+                })?,
+                ComponentItem::Resource(_) => {
+                    stubs.resource(member, ResourceType::host::<()>(), |_, _| Ok(()))?;
+                }
+                _ => {}
+            }
+        }
+    }
+    Ok(())
 }
 
 /// Does `work` with a fresh instance, within the limits.

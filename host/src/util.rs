@@ -1,7 +1,11 @@
 //! Small things that several modules need.
 
+use std::fs::File;
+use std::io::{self, Write};
+use std::path::Path;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
+use cap_std::fs::{Dir, OpenOptions, OpenOptionsExt};
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use sha2::{Digest, Sha256};
 
@@ -84,26 +88,22 @@ impl Drop for OnDrop {
 }
 
 /// Opens a file under `base`. A pipe or a device in its place is refused, and cannot block us.
-pub fn open_regular_file(
-    base: &cap_std::fs::Dir,
-    relative: &std::path::Path,
-) -> std::io::Result<std::fs::File> {
-    use cap_std::fs::OpenOptionsExt;
-    let mut options = cap_std::fs::OpenOptions::new();
+pub fn open_regular_file(base: &Dir, relative: &Path) -> io::Result<File> {
+    let mut options = OpenOptions::new();
     options.read(true).custom_flags(rustix::fs::OFlags::NONBLOCK.bits().cast_signed());
     let file = base.open_with(relative, &options)?.into_std();
     if !file.metadata()?.is_file() {
-        return Err(std::io::Error::new(std::io::ErrorKind::InvalidInput, "not a regular file"));
+        return Err(io::Error::new(io::ErrorKind::InvalidInput, "not a regular file"));
     }
     Ok(file)
 }
 
 /// Replaces one of Berth's own files so that a crash leaves the old or the new.
-pub fn write_atomically(file: &std::path::Path, contents: &[u8]) -> std::io::Result<()> {
+pub fn write_atomically(file: &Path, contents: &[u8]) -> io::Result<()> {
     let folder = file.with_file_name("");
     std::fs::create_dir_all(&folder)?;
     let mut temporary = tempfile::NamedTempFile::new_in(folder)?;
-    std::io::Write::write_all(&mut temporary, contents)?;
+    temporary.write_all(contents)?;
     temporary.as_file().sync_all()?;
     Ok(temporary.persist(file).map(drop)?)
 }

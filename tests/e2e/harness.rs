@@ -96,7 +96,9 @@ impl Berth {
                 .map(|(name, folder)| (name.into(), home.join(folder).to_str().unwrap().into())),
         );
         let is_passed = |name: &str| {
-            defaults.iter().any(|(own, _)| *own == name) || name.starts_with("SSL_CERT_")
+            defaults.iter().any(|(own, _)| *own == name)
+                || name == "RUSTUP_TOOLCHAIN"
+                || name.starts_with("SSL_CERT_")
         };
         self.environment.extend(std::env::vars().filter(|(name, _)| is_passed(name)));
         let path = format!(
@@ -166,6 +168,8 @@ impl Berth {
             .env("HOME", self.user_home())
             .env("BERTH_HOME", self.home())
             .env("BERTH_OFFLINE", "1")
+            // A crate's own rust-toolchain.toml must not make rustup change this machine.
+            .env("RUSTUP_AUTO_INSTALL", "0")
             .envs(self.environment.iter().cloned())
             .current_dir(folder)
             .stdin(Stdio::null());

@@ -133,7 +133,10 @@ fn calls_run_at_once_and_a_waiter_is_told_who_holds_its_lock() {
     wire.until(|message| message["params"]["message"] == "holding");
     let second = wire.start("probe", json!({ "action": "hold", "file": "go" }));
     let waiting = wire.until(|message| message["params"]["progressToken"] == second);
-    assert_eq!(waiting["params"]["message"], "Waiting for `probe hold`, which holds the door of `probe`");
+    assert_eq!(
+        waiting["params"]["message"],
+        "Waiting for `probe hold`, which holds the door of `probe`"
+    );
 
     wire.start("probe", json!({ "action": "write", "file": "go", "text": "" }));
     for _ in [first, second] {

@@ -8,7 +8,7 @@ use std::sync::{Arc, OnceLock};
 use tokio::sync::watch;
 
 use super::manifest::canonical;
-use super::{Action, Origin, Plugin, Record, schema};
+use super::{Action, Origin, Plugin, Record, listing};
 use crate::error::{Error, ErrorKind, Result};
 use crate::home::Home;
 use crate::protocol::{Json, to_json};
@@ -140,7 +140,7 @@ impl Catalog {
             let mut plugins: Vec<_> = self.all().collect();
             plugins.sort_by_key(|plugin| !plugin.is_built_in());
             to_json(
-                &plugins.into_iter().flat_map(|plugin| schema::tools(plugin)).collect::<Vec<_>>(),
+                &plugins.into_iter().flat_map(|plugin| listing::tools(plugin)).collect::<Vec<_>>(),
             )
         };
         self.listing.get_or_init(list).clone()

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use cap_std::fs::Dir;
 
 use super::record::FORMAT;
-use super::{Catalog, Manifest, Plugin, Record, component, schema};
+use super::{Catalog, Manifest, Plugin, Record, component, listing};
 use crate::daemon::{Daemon, consents};
 use crate::error::{Context, ErrorKind, Result};
 use crate::runtime::wit::plugins::{Info, State};
@@ -225,7 +225,7 @@ fn check_tools(catalog: &Catalog, plugin: &Plugin) -> Result<()> {
             )));
         }
     }
-    schema::check_sizes(plugin)
+    listing::check_sizes(plugin)
 }
 
 fn retire(daemon: &'static Daemon, old: Option<Arc<Plugin>>) {
