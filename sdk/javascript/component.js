@@ -4,7 +4,7 @@
 import "./host.js";
 
 import * as plugin from "#plugin";
-import { PluginError } from "./berth.js";
+import { context, PluginError } from "./berth.js";
 
 /** @type {Map<string, Function & { action: object }>} */
 const actions = new Map();
@@ -17,12 +17,15 @@ for (const [name, member] of /** @type {[string, any][]} */ (Object.entries(plug
 }
 
 /**
- * JSON has no big integers, which is how every 64-bit number comes from the host.
+ * JSON has no bytes, and no big integers, which is how every 64-bit number comes from the host.
  *
  * @param {unknown} document
  */
 function encode(document) {
   return JSON.stringify(document, (_, value) => {
+    if (value instanceof Uint8Array) {
+      return `0x${Array.from(value, (byte) => byte.toString(16).padStart(2, "0")).join("")}`;
+    }
     if (typeof value !== "bigint") return value;
     return Number.isSafeInteger(Number(value)) ? Number(value) : String(value);
   });
@@ -46,11 +49,17 @@ function reporting(work) {
   }
 }
 
+/** The engine's own generator is seeded at build time, so it would repeat itself in every call. */
+function random() {
+  return context.random(6).reduce((fraction, byte) => (fraction + byte) / 256, 0);
+}
+
 /**
  * @param {Function} run
  * @param {string} json
  */
 function runNow(run, json) {
+  Math.random = random;
   const result = run(JSON.parse(json));
   if (result instanceof Promise) {
     throw new TypeError("actions and hooks cannot be async: every capability answers at once");

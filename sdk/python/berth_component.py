@@ -64,6 +64,12 @@ def trace(error: BaseException) -> str:
     )
 
 
+def hexadecimal(value: object) -> str:
+    if not isinstance(value, bytes):
+        raise TypeError(f"a result cannot hold {type(value).__name__}, which JSON lacks")
+    return f"0x{value.hex()}"
+
+
 class Guest(exports.Guest):
     def describe(self) -> str:
         return json.dumps([action.description for action in berth.ACTIONS.values()])
@@ -75,7 +81,7 @@ class Guest(exports.Guest):
         result = berth.ACTIONS[action].function(**json.loads(arguments))
         if not isinstance(result, dict):
             raise TypeError(f"`{action}` must return a dict, not {type(result).__name__}")
-        return json.dumps(result, allow_nan=False)
+        return json.dumps(result, allow_nan=False, default=hexadecimal)
 
     @exported
     def handle(self, event: Event) -> None:

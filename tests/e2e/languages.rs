@@ -86,8 +86,8 @@ fn check_capabilities(berth: &Berth, site: &Path) {
             "dialect": "sqlite",
             "settings": { "colour": "red" },
             "query": {
-                "columns": ["n", "?", "?"],
-                "rows": [[42, "é", null]],
+                "columns": ["n", "?", "?", "?"],
+                "rows": [[42, "é", null, "0x00ff"]],
                 "truncated": false,
                 "affected": 0,
             },
@@ -98,6 +98,8 @@ fn check_capabilities(berth: &Berth, site: &Path) {
     eventually("the timer's event is handled", || {
         berth.ok(site, &["demo", "ticked"])["payload"] == json!({ "from": "timer" })
     });
+    let random = || berth.ok(site, &["demo", "ticked"])["random"].as_f64().unwrap();
+    assert_ne!(random(), random(), "the generator's seed is part of the component");
 }
 
 fn check_failures(berth: &Berth, site: &Path, extension: &str) {

@@ -36,6 +36,7 @@ export const useCapabilities = action(
       100,
     );
     tools.setTimer({ name: "tick", delayMs: 0n, payload: '{"from": "timer"}' });
+    const values = [41, "é", null, new Uint8Array([0, 255])];
     console.warn("logged", 1);
     return {
       state: Object.fromEntries([...STATE.scan("calls"), ...STATE.scan("gone")]),
@@ -45,16 +46,20 @@ export const useCapabilities = action(
       output: new TextDecoder().decode(head),
       dialect: berth.connectToSite().dialect,
       settings: berth.settings(),
-      query: berth.connectToSite().query("SELECT ? + 1 AS n, ?, ?", [41, "é", null]),
+      query: berth.connectToSite().query("SELECT ? + 1 AS n, ?, ?, ?", values),
     };
   },
 );
 
 export const tick = on("tick", (payload) => STATE.set("tick", payload));
 
-export const ticked = action({ effect: "read", description: "Gives the timer's payload." }, () => ({
-  payload: STATE.get("tick"),
-}));
+export const ticked = action(
+  { effect: "read", description: "Gives the timer's payload, and a random number." },
+  () => ({
+    payload: STATE.get("tick"),
+    random: Math.random(),
+  }),
+);
 
 export const fail = action(
   {

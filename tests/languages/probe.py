@@ -1,5 +1,6 @@
 """Actions that reach each part of the Python SDK. probe.js has the same ones."""
 
+import random
 from typing import Annotated, Any, Literal
 
 import berth
@@ -29,6 +30,7 @@ def use_capabilities() -> dict[str, Any]:
         refusal = error.kind
     command = process.Command(process.Target_Local(), ["echo", "ran"], None, [], b"")
     tools.set_timer(tools.Timer("tick", 0, None, '{"from": "timer"}'))
+    values: list[berth.Cell] = [41, "é", None, b"\x00\xff"]
     context.log(context.Level.WARN, "logged 1")
     return {
         "state": STATE.scan("calls") | STATE.scan("gone"),
@@ -38,7 +40,7 @@ def use_capabilities() -> dict[str, Any]:
         "output": process.run(command, 10_000, 100).head.decode(),
         "dialect": berth.connect_to_site().dialect,
         "settings": berth.settings(),
-        "query": berth.connect_to_site().query("SELECT ? + 1 AS n, ?, ?", [41, "é", None]),
+        "query": berth.connect_to_site().query("SELECT ? + 1 AS n, ?, ?, ?", values),
     }
 
 
@@ -49,8 +51,8 @@ def tick(payload: object) -> None:
 
 @action("read")
 def ticked() -> dict[str, Any]:
-    """Gives the timer's payload."""
-    return {"payload": STATE.get("tick")}
+    """Gives the timer's payload, and a random number."""
+    return {"payload": STATE.get("tick"), "random": random.random()}
 
 
 @action("read", project=True)

@@ -11,6 +11,8 @@ const INSTALL: &str = "pip install componentize-py==0.25.1";
 pub fn build(folder: &Path, output: &Path) -> Result<()> {
     let mut tool = Command::new("componentize-py");
     tool.current_dir(folder)
+        // Its own backtrace would bury the plugin's traceback.
+        .env("RUST_BACKTRACE", "0")
         .args(["--quiet", "--wit-path", ".berth-sdk/wit", "--world", "plugin"])
         .args(["componentize", "berth_component"])
         .args(["--python-path", ".berth-sdk/sdk/python", "--python-path", "."])
