@@ -29,6 +29,9 @@ const REQUEST_SECONDS: u64 = 180;
 const GREETING: Duration = Duration::from_secs(10);
 const HOW_TO_START: &str = "Start Docker or Podman, or name its socket as `engine` in config.toml.";
 
+/// Locked while a runner starts, so that a container gets only one.
+type RunnerSlot = Arc<tokio::sync::Mutex<Option<Arc<Runner>>>>;
+
 pub struct Engine {
     api: Docker,
     pub name: &'static str,
@@ -37,7 +40,7 @@ pub struct Engine {
     /// The id of Berth's home, which is in the name and the labels of all that it makes.
     home: String,
     /// By the containers' full names.
-    runners: parking_lot::Mutex<HashMap<String, Arc<tokio::sync::Mutex<Option<Arc<Runner>>>>>>,
+    runners: parking_lot::Mutex<HashMap<String, RunnerSlot>>,
 }
 
 /// Finds the engine when it is first needed, and keeps it while the `engine` setting stays.

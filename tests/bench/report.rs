@@ -27,18 +27,22 @@ pub fn median(mut samples: Vec<Duration>) -> Duration {
     samples[samples.len() / 2]
 }
 
-/// Takes samples of the two in turns, so that a change in the machine's load falls on both.
+/// Takes samples of the two in turns of `turn` each, so that a change in the machine's load falls
+/// on both.
 pub fn compare(
     work: &str,
     baseline: &str,
     target: Target,
-    samples: usize,
+    (samples, turn): (usize, usize),
     mut ours: impl FnMut() -> Duration,
     mut theirs: impl FnMut() -> Duration,
 ) {
-    // The first of each warms the caches.
-    let (ours, theirs) = (0..=samples).map(|_| (ours(), theirs())).skip(1).unzip();
-    row(work, median(ours), Some((baseline, median(theirs))), target);
+    let (mut our_times, mut their_times) = (Vec::new(), Vec::new());
+    while our_times.len() < samples {
+        our_times.extend((0..turn).map(|_| ours()));
+        their_times.extend((0..turn).map(|_| theirs()));
+    }
+    row(work, median(our_times), Some((baseline, median(their_times))), target);
 }
 
 pub fn alone(work: &str, target: Target, samples: usize, mut ours: impl FnMut() -> Duration) {

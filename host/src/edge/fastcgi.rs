@@ -139,7 +139,7 @@ mod tests {
     async fn output_is_whole_however_it_arrives_and_fails_when_cut() {
         let mut random = fastrand::Rng::with_seed(3);
         for _ in 0..500 {
-            let (mut wire, mut printed) = (BytesMut::new(), Vec::new());
+            let (mut wire, mut printed) = (BytesMut::new(), Vec::<u8>::new());
             for _ in 0..random.usize(..6) {
                 let content: Vec<u8> = (0..random.usize(..300)).map(|_| random.u8(..)).collect();
                 let (kind, padding, start) =

@@ -82,7 +82,7 @@ fn run(
 ) -> Result<Rows> {
     let mut prepared = connection.prepare(&statement.sql).map_err(failure)?;
     check_parameters(prepared.parameter_count(), &statement)?;
-    collector.rows.columns = prepared.column_names().into_iter().map(Into::into).collect();
+    collector.rows.columns = prepared.column_names().map(Into::into).collect();
     let (width, before) = (prepared.column_count(), connection.total_changes());
 
     let mut rows = prepared
