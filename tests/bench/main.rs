@@ -50,7 +50,11 @@ fn settled(engine: Engine) -> (Berth, PathBuf) {
 }
 
 fn lds(berth: &Berth, folder: &Path) -> Wire {
-    Wire::to(berth.program(lab().join("lds/bin/lds"), folder).stderr(Stdio::null()))
+    // It runs Python as it starts, and a version manager's shim would add 40 ms to the baseline.
+    let path = format!("{}/just/bin:/usr/bin:/bin", lab().display());
+    Wire::to(
+        berth.program(lab().join("lds/bin/lds"), folder).env("PATH", path).stderr(Stdio::null()),
+    )
 }
 
 fn listed(mut wire: Wire) -> (Wire, Value) {

@@ -117,6 +117,12 @@ fn nothing_floods_or_corrupts_the_stream() {
     wire.notify("notifications/roots/list_changed", json!({}));
     assert_eq!(wire.result(noisy)["structuredContent"]["text"], "out\nerror\n");
 
+    // Around the limit of 128, whichever of the client and the daemon meets it first.
+    for depth in 120..130 {
+        let words = format!("{}{}", "[".repeat(depth), "]".repeat(depth));
+        wire.write(&format!(r#"{{"jsonrpc":"2.0","id":"deep","method":"tools/call","params":{{"name":"probe_echo","arguments":{{"words":{words}}}}}}}"#));
+        assert_eq!(wire.call("probe_count", json!({}))["structuredContent"]["calls"], 1);
+    }
     wire.write("not JSON");
     wire.write(&format!(
         r#"{{"jsonrpc":"2.0","id":"big","method":"tools/call","params":{{"name":"{}"}}}}"#,

@@ -307,6 +307,15 @@ fn folders_and_secrets_are_each_plugins_own() {
 }
 
 #[test]
+fn a_provider_that_hangs_is_passed_over() {
+    let (berth, project) =
+        probe::with_grants(Engine::None, "[provides]\n'framework.definitions' = 'stall'");
+    let listed = berth.ok(&project, &["framework", "list"]);
+    assert_has(&listed["frameworks"], "laravel");
+    assert_has(&listed["problems"], "`probe` gave no answer in 5 s");
+}
+
+#[test]
 fn a_redirect_leads_to_no_ungranted_host() {
     let (berth, _) = probe::with_grants(Engine::None, "http = ['127.0.0.1']");
     let [granted, other] =

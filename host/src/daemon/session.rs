@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::StreamExt;
+use serde_json::value::RawValue;
 use tokio::net::UnixStream;
 use tokio::sync::mpsc;
 use tokio::task::{AbortHandle, JoinSet};
@@ -65,11 +66,18 @@ pub async fn serve(daemon: &'static Daemon, socket: UnixStream) {
             }
         };
         let Some(Ok(line)) = line else { return };
-        let Frame(id, request) = match serde_json::from_str(&line) {
-            Ok(frame) => frame,
-            Err(error) => return tracing::warn!("a client sent a malformed frame: {error}"),
+        // In two steps, so that a request that nests too deep costs only its own exchange.
+        let Ok(Frame(id, request)) = serde_json::from_str::<Frame<&RawValue>>(&line) else {
+            return tracing::warn!("a client sent a malformed frame");
         };
         let replies = Replies { id, frames: frames.clone() };
+        let request = match serde_json::from_str(request.get()) {
+            Ok(request) => request,
+            Err(error) => {
+                replies.finish(Err(error.into()));
+                continue;
+            }
+        };
         match request {
             Request::Hello(client) => {
                 caller = Arc::new(client);

@@ -56,17 +56,26 @@ final class Channel
 
     public static function spawn(int $id, string $json): ?self
     {
-        /** @var array{argv: list<string>, folder: ?string, environment: list<array{string, string}>} $program */
+        /**
+         * @var array{
+         *     argv: list<string>,
+         *     folder: ?non-empty-string,
+         *     environment: list<array{string, string}>
+         * } $program
+         */
         $program = json_decode($json, true);
         if ($program['folder'] !== null && !is_dir($program['folder'])) {
             return null;
         }
+        /** @var array<string, string> $environment */
         $environment = array_column($program['environment'], 1, 0) + getenv();
         $streams = [['pipe', 'r'], ['pipe', 'w'], ['redirect', 1]];
         // In a session of its own, so that it can be killed with all that it started.
         $argv = array_merge(['setsid', '--'], $program['argv']);
+        $pipes = [];
+        // @mago-expect analysis:possibly-invalid-argument (its signature lacks `redirect`)
         $process = @proc_open($argv, $streams, $pipes, $program['folder'], $environment);
-        if ($process === false) {
+        if ($process === false || !isset($pipes[0], $pipes[1])) {
             return null;
         }
         $channel = new self($id, $pipes[1], $pipes[0]);
@@ -106,10 +115,11 @@ final class Channel
 
     public function kill(): void
     {
-        if ($this->process !== null && !$this->hasExited()) {
-            $process = proc_get_status($this->process)['pid'];
-            exec("kill -9 -$process $process 2>&1");
-            proc_close($this->process);
+        $process = $this->process;
+        if ($process !== null && !$this->hasExited()) {
+            $id = proc_get_status($process)['pid'];
+            exec("kill -9 -$id $id 2>&1");
+            proc_close($process);
         }
     }
 
@@ -156,7 +166,7 @@ final class Runner
         $pause = 0;
         while (!feof(STDIN)) {
             $pause = $this->wait($pause) ? 0 : $pause * 2 + 100;
-            $this->received .= fread(STDIN, WINDOW * LARGEST_DATA);
+            $this->received .= (string) fread(STDIN, WINDOW * LARGEST_DATA);
             $this->takeFrames();
             $this->channels = array_filter($this->channels, fn (Channel $channel): bool => !$channel->pump());
         }
@@ -184,7 +194,7 @@ final class Runner
                 $timeout = min($timeout ?? 200000, $channel->reader === null ? $microseconds : 200000);
             }
         }
-        return @stream_select($readers, $writers, $none, $timeout === null ? null : 0, $timeout ?? 0) > 0;
+        return (bool) @stream_select($readers, $writers, $none, $timeout === null ? null : 0, $timeout ?? 0);
     }
 
     private function takeFrames(): void

@@ -127,7 +127,11 @@ impl Manifest {
         };
         let flag = |what: &str, granted: bool| granted.then(|| what.to_owned());
         [
-            grants.projects.map(|mode| format!("{mode} the list of all projects")),
+            flag("see all your projects", grants.projects.is_some()),
+            flag(
+                "change how a project is registered, and so where its commands run",
+                grants.projects == Some(Mode::Write),
+            ),
             list("read the project's files matching", &grants.files.read.texts),
             list("change the project's files matching", &grants.files.write.texts),
             list("read, outside the project,", &grants.files.host),

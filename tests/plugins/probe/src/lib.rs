@@ -221,6 +221,14 @@ fn relay(#[positional] name: String, #[positional] arguments: Map<String, Value>
     tools::forward(&name, &arguments.into())
 }
 
+/// Never answer.
+#[action(write)]
+fn stall() -> Result<Value> {
+    loop {
+        context::sleep(Duration::from_secs(60));
+    }
+}
+
 /// Call itself without end.
 #[action(write)]
 fn recurse() -> Result<Value> {
@@ -267,6 +275,6 @@ fn record(event: Event) -> Result<()> {
 
 berth_sdk::plugin!(
     misbehave, echo, count, project, read, write, glob, run, supervise, contain, pull, sql, serve, fetch, peek, store,
-    stored, relay, recurse, ask, hold, signal;
+    stored, relay, stall, recurse, ask, hold, signal;
     on_event = record
 );
