@@ -12,7 +12,9 @@ pub const SHARES_SOCKETS: bool = cfg!(target_os = "linux");
 
 /// The running binary, even if an upgrade has replaced its file.
 pub fn own_binary() -> io::Result<PathBuf> {
-    if cfg!(target_os = "linux") { Ok("/proc/self/exe".into()) } else { std::env::current_exe() }
+    // By its own path where possible, since a process is named after what it was started from.
+    let path = std::env::current_exe()?;
+    Ok(if cfg!(target_os = "linux") && !path.exists() { "/proc/self/exe".into() } else { path })
 }
 
 /// Connects to the socket at `path`, and not to where a link there leads: a container can write to

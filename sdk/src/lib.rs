@@ -67,7 +67,7 @@ pub use berth_sdk_macros::data;
 
 /// Exports a plugin's actions, and optionally its handler for [`Event`]s.
 ///
-/// ```ignore
+/// ```text
 /// berth_sdk::plugin!(list, link::link; on_event = handle);
 /// ```
 #[macro_export]

@@ -25,7 +25,11 @@ fn with_own_cache() -> Berth {
     let cache = berth.home().join("cache/code");
     let shared = cache.read_link().unwrap();
     fs::remove_file(&cache).unwrap();
-    crate::harness::stdout(std::process::Command::new("cp").arg("-rl").arg(shared).arg(cache));
+    fs::create_dir(&cache).unwrap();
+    for entry in fs::read_dir(shared).unwrap().map(Result::unwrap) {
+        // What another test has just removed is compiled again.
+        fs::hard_link(entry.path(), cache.join(entry.file_name())).ok();
+    }
     berth
 }
 
