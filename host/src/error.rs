@@ -28,6 +28,12 @@ impl Error {
         Self { message: format!("{doing}: {}", self.message), ..self }
     }
 
+    /// Attaches what a failed command printed.
+    #[must_use]
+    pub fn with_output(self, output: &str) -> Self {
+        Self { details: Some(serde_json::json!({ "output": output }).to_string()), ..self }
+    }
+
     /// The object that a client gets: the error's own members, then its details.
     pub fn to_json(&self) -> Value {
         let mut object = Map::new();

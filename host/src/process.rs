@@ -44,6 +44,21 @@ pub enum Output {
 /// A command's output. Dropping it before the end kills the command's process group.
 pub type Running = BoxStream<'static, Result<Output>>;
 
+/// Takes a command's outputs from `source` with `next`, and drops it after the exit.
+pub fn until_exit<S, F>(source: S, next: fn(S) -> F) -> Running
+where
+    S: Send + 'static,
+    F: Future<Output = Result<(Output, S)>> + Send + 'static,
+{
+    let outputs = futures_util::stream::try_unfold(Some(source), move |source| async move {
+        let Some(source) = source else { return Ok(None) };
+        let (output, source) = next(source).await?;
+        let rest = matches!(output, Output::Data(_)).then_some(source);
+        Ok(Some((output, rest)))
+    });
+    outputs.boxed()
+}
+
 impl Launch {
     /// An error from here means that the command never ran.
     pub async fn start(&self) -> Result<Running> {

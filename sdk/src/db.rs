@@ -113,10 +113,7 @@ impl serde::Serialize for Value {
             Self::Real(real) if !real.is_finite() => serializer.collect_str(real),
             Self::Real(real) => serializer.serialize_f64(*real),
             Self::Text(text) => serializer.serialize_str(text),
-            Self::Bytes(bytes) => {
-                let digits: String = bytes.iter().map(|byte| format!("{byte:02x}")).collect();
-                serializer.collect_str(&format_args!("0x{digits}"))
-            }
+            Self::Bytes(bytes) => serializer.collect_str(&format_args!("0x{}", hex::encode(bytes))),
         }
     }
 }

@@ -14,7 +14,7 @@ const MOST_FILES: usize = 20_000;
 const NOT_SOURCE: &[&str] =
     &[super::sdk::FOLDER, COMPONENT, "target", "node_modules", ".git", ".venv", "__pycache__"];
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy)]
 pub enum Language {
     Rust,
     Python,
@@ -32,7 +32,6 @@ impl Language {
     }
 }
 
-#[derive(PartialEq)]
 pub struct Source {
     folder: PathBuf,
     /// Relative to the folder, with the time of each one's last change.

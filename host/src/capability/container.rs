@@ -32,13 +32,13 @@ impl wit::container::Host for Instance {
     }
 
     async fn has_image(&mut self, image: String) -> Result<bool> {
-        Ok(engine(&self.call).await?.image_id(&image).await?.is_some())
+        engine(&self.call).await?.has_image(&image).await
     }
 
     async fn pull(&mut self, image: String) -> Result<()> {
         let call = &self.call;
         let engine = engine(call).await?;
-        if engine.image_id(&image).await?.is_some() {
+        if engine.has_image(&image).await? {
             return Ok(());
         }
         if call.caller.variable("BERTH_OFFLINE").is_some_and(|value| value != "0") {

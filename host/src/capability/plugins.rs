@@ -5,7 +5,7 @@ use super::place::{Extent, Place, locate};
 use crate::authoring::{self, Source};
 use crate::call::Call;
 use crate::daemon::consents;
-use crate::error::{Context, Error, ErrorKind, Result};
+use crate::error::{Context, ErrorKind, Result};
 use crate::plugin::{Mode, carried, install};
 use crate::process::{self, Launch, Program};
 use crate::runtime::wit::plugins::{Info, State};
@@ -98,10 +98,8 @@ async fn build(call: &Call, name: &str, folder: &Path, source: &Source) -> Resul
         return Ok(());
     }
     let gap: &[u8] = if outcome.omitted > 0 { b"\n[...]\n" } else { b"" };
-    let output =
-        String::from_utf8_lossy(&[&outcome.head, gap, &outcome.tail].concat()).into_owned();
-    let error = ErrorKind::Failed
+    Err(ErrorKind::Failed
         .because(format_args!("the plugin `{name}` did not build"))
-        .fix("Correct what the output names, and install it again.");
-    Err(Error { details: Some(serde_json::json!({ "output": output }).to_string()), ..error })
+        .fix("Correct what the output names, and install it again.")
+        .with_output(&String::from_utf8_lossy(&[&outcome.head, gap, &outcome.tail].concat())))
 }

@@ -127,7 +127,7 @@ impl Engine {
             Some(existing) if existing.state.running => return Ok(existing.state),
             Some(_) => {}
             None => {
-                if self.image_id(image).await?.is_none() {
+                if !self.has_image(image).await? {
                     return Err(ErrorKind::NotFound
                         .because(format_args!("the image {image} is not here"))
                         .fix("Pull or build it first."));

@@ -18,10 +18,10 @@ pub const CONTAINERFILE: &str = "Dockerfile";
 const BUILD_LOG: usize = 4096;
 
 impl Engine {
-    pub async fn image_id(&self, image: &str) -> Result<Option<String>> {
+    pub async fn has_image(&self, image: &str) -> Result<bool> {
         Reference::parse(image)?;
         let image = found(self.api.inspect_image(image, None::<InspectImageOptions>).await)?;
-        Ok(image.map(|image| image.id.unwrap_or_default()))
+        Ok(image.is_some())
     }
 
     pub async fn pull(&self, image: &str, conversation: &Conversation) -> Result<()> {
@@ -84,8 +84,7 @@ impl Engine {
             let text = match update {
                 Ok(update) => update.stream.unwrap_or_default(),
                 Err(error) => {
-                    let details = Some(serde_json::json!({ "output": log }).to_string());
-                    return Err(Error { details, ..failure(error, format!("building {tag}")) });
+                    return Err(failure(error, format!("building {tag}")).with_output(&log));
                 }
             };
             if let Some(line) = text.lines().rfind(|line| !line.trim().is_empty()) {
@@ -102,10 +101,9 @@ impl Engine {
 }
 
 fn failure(error: bollard::errors::Error, doing: String) -> Error {
-    let error = Error::from(error);
-    Error {
-        message: format!("{doing}: {}", error.message),
-        fix: error.fix.or(Some("Check the image's name and the network, then try again.".into())),
-        ..error
-    }
+    let mut error = Error::from(error).during(doing);
+    error
+        .fix
+        .get_or_insert_with(|| "Check the image's name and the network, then try again.".into());
+    error
 }

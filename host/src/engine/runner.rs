@@ -25,7 +25,7 @@ use tokio_util::task::AbortOnDropHandle;
 use super::Container;
 use super::exec::Attached;
 use crate::error::{ErrorKind, Result};
-use crate::process::{Output, Program, Running};
+use crate::process::{Output, Program, Running, until_exit};
 
 const SPAWN: u8 = 1;
 const CONNECT: u8 = 2;
@@ -84,13 +84,7 @@ impl Runner {
             .step_by(LARGEST_DATA)
             .map(move |at| Ok(input.slice(at..input.len().min(at + LARGEST_DATA))));
         let channel = self.open(SPAWN, &serde_json::to_vec(program)?, stream::iter(chunks)).await?;
-        let outputs = stream::try_unfold(Some(channel), async |channel| {
-            let Some(mut channel) = channel else { return Ok(None) };
-            let output = channel.next().await?;
-            let rest = matches!(output, Output::Data(_)).then_some(channel);
-            Ok(Some((output, rest)))
-        });
-        Ok(outputs.boxed())
+        Ok(until_exit(channel, |mut channel| async move { Ok((channel.next().await?, channel)) }))
     }
 
     /// Connects to a Unix socket inside the container.

@@ -5,13 +5,12 @@ use std::os::unix::process::ExitStatusExt;
 use std::process::Stdio;
 
 use bytes::BytesMut;
-use futures_util::{StreamExt, stream};
 use rustix::process::{Pid, Signal, kill_process_group};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::unix::pipe;
 use tokio::process::{Child, Command};
 
-use super::{Output, Program, Running};
+use super::{Output, Program, Running, until_exit};
 use crate::error::{Context, Result};
 use crate::util::OnDrop;
 
@@ -28,13 +27,9 @@ struct Local {
 pub fn start(program: &Program) -> Result<Running> {
     let name = program.argv[0].clone();
     let local = spawn(program).context(format_args!("running {name}"))?;
-    let outputs = stream::try_unfold(Some(local), async |local| {
-        let Some(mut local) = local else { return Ok(None) };
-        let output = local.next().await?;
-        let rest = matches!(output, Output::Data(_)).then_some(local);
-        Ok(Some((output, rest)))
-    });
-    Ok(outputs.map(move |output| output.context(&name)).boxed())
+    Ok(until_exit((local, name), |(mut local, name)| async move {
+        Ok((local.next().await.context(&name)?, (local, name)))
+    }))
 }
 
 fn spawn(program: &Program) -> io::Result<Local> {

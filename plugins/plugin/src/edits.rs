@@ -19,7 +19,7 @@ pub fn write(files: &Map<String, Value>) -> Result<Map<String, Value>> {
     }
 
     let mut report = Map::new();
-    let unique: String = context::random(4).iter().map(|byte| format!("{byte:02x}")).collect();
+    let unique = hex::encode(context::random(4));
     let copies = format!("replaced/{}-{unique}", context::now());
     for (file, _, before) in &changes {
         let Some(before) = before else { continue };

@@ -4,5 +4,5 @@ use berth_sdk::context;
 
 /// 128 random bits in hexadecimal, which needs no escaping in SQL, a URL or an env file.
 pub fn generate() -> String {
-    context::random(16).iter().map(|byte| format!("{byte:02x}")).collect()
+    hex::encode(context::random(16))
 }

@@ -138,7 +138,7 @@ fn generate(secret: &GeneratedKey) -> String {
     let bytes = context::random(secret.bytes);
     let encoded = match secret.encoding {
         Encoding::Base64 => base64::engine::general_purpose::STANDARD.encode(bytes),
-        Encoding::Hex => bytes.iter().map(|byte| format!("{byte:02x}")).collect(),
+        Encoding::Hex => hex::encode(bytes),
     };
     format!("{}{encoded}", secret.prefix)
 }
